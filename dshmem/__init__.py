@@ -1,0 +1,1 @@
+"""Long-term memory for DeepSeek Harness that a team commits to git."""

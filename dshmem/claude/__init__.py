@@ -1,0 +1,1 @@
+"""The read-only bridge to Claude Code's notes."""

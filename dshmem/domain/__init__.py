@@ -1,0 +1,1 @@
+"""Entries, events and the rules between them. Nothing here does I/O."""

@@ -1,0 +1,88 @@
+"""Keeping text harmless, and deciding when two texts are the same fact."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import unicodedata
+from functools import cache
+
+WRAPPER_NAMES = ("untrusted-data", "system-reminder", "user-instructions")
+
+_JOINERS = "\u200c\u200d"
+_SELECTORS = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
+
+
+@cache
+def _invisible() -> re.Pattern[str]:
+    """Terminal escapes and characters that do not show; group 1 is the ones that emoji need."""
+    return re.compile(
+        "(\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f"  # the flag of a region
+        f"|(?<=[^\x00-\x7f{_JOINERS}])[{_JOINERS}](?=[^\x00-\x7f]))"
+        r"|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
+        f"|(?<=[{_SELECTORS}])[{_SELECTORS}]+"  # one selects a glyph; a run of them hides data
+        "|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e"
+        "\u2060-\u206f\u3164\ud800-\udfff\ufeff\uffa0\ufff9-\ufffb\U000e0000-\U000e007f]"
+    )
+
+
+@cache
+def _wrapper_tag() -> re.Pattern[str]:
+    """Any spelling of a tag that frames text in a prompt, with or without its closing bracket."""
+    gap = "[\\s\u0300-\u036f\ufe00-\ufe0f\u2010-\u2015\uff0d_-]*+"
+    names = "|".join(
+        gap.join(f"[{letter}{chr(ord(letter) + 0xFEE0)}]" for letter in name.replace("-", ""))
+        for name in WRAPPER_NAMES
+    )
+    return re.compile(f"[<＜﹤][\\s\\\\/／\ufe00-\ufe0f]*+(?:{names})(?:[^<>＜＞\n]*+[>＞﹥])?", re.IGNORECASE)
+
+
+def _visible(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return text
+    return _invisible().sub(lambda match: match[1] or "", text)
+
+
+def _replace_tags(text: str, replacement: str) -> str:
+    if "<" not in text and "＜" not in text and "﹤" not in text:
+        return text
+    return _wrapper_tag().sub(replacement, text)
+
+
+def neutralise(text: str) -> str:
+    """Make text safe to show inside a wrapper or on a terminal, keeping its lines."""
+    # The replacement holds no bracket and breaks up any name around it, so one pass is enough.
+    return _replace_tags("\n".join(_visible(text).splitlines()), "[tag removed]")
+
+
+def one_line(text: str) -> str:
+    """`neutralise`, with every run of white space as one space."""
+    return " ".join(neutralise(text).split())
+
+
+def clean(text: str) -> str:
+    """The form in which text is stored: one line, without forged tags or invisible characters."""
+    text = " ".join(_visible(text).split())
+    while (stripped := " ".join(_replace_tags(text, " ").split())) != text:
+        text = stripped
+    return text
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:12]
+
+
+def comparable(text: str) -> str:
+    """Text without what does not tell two facts apart: case, spacing, Unicode form, a final full stop."""
+    words = unicodedata.normalize("NFKC", text).casefold().split()
+    joined = " ".join(words)
+    if not joined.isascii():
+        # Chinese and Japanese are typed with or without spaces around other scripts.
+        joined = re.sub(" (?![\x00-\u2e7f])|(?<![\x00-\u2e7f]) ", "", joined)
+    if joined.endswith((".", "。")) and not joined.endswith((" .", "..", "/.")):  # `git add .` needs its dot
+        return joined[:-1]
+    return joined
+
+
+def text_digest(text: str) -> str:
+    return digest(comparable(text).encode("utf-8", "replace"))

@@ -1,0 +1,131 @@
+"""Bounded reads and atomic writes of single files."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from dshmem.errors import Code, DshmemError, io_errors
+
+StrPath = str | os.PathLike[str]
+
+_BINARY = getattr(os, "O_BINARY", 0)
+_RETRY_DELAYS = (0.005, 0.02, 0.05, 0.1, 0.25, 0.5)
+
+
+def read_bytes(path: StrPath, limit: int, code: Code = "MEMORY_INPUT_INVALID") -> bytes:
+    """The whole of a regular file, which is refused unread if it is over `limit` bytes."""
+    info = os.stat(path)
+    if not stat.S_ISREG(info.st_mode):
+        raise DshmemError(code, f"{Path(path).name} is not a regular file.", "Use a plain file.")
+    if info.st_size > limit:
+        message = f"{Path(path).name} has {info.st_size:,} bytes; the limit is {limit:,}."
+        raise DshmemError(code, message, "Shorten, split or remove it.")
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
+
+
+def decode(data: bytes, name: object, code: Code = "MEMORY_INPUT_INVALID") -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        message = f"{name} is not UTF-8 (at byte {error.start})."
+        raise DshmemError(code, message, "Save it with the encoding UTF-8.") from None
+
+
+def parse_json(text: str, name: object, code: Code = "MEMORY_INPUT_INVALID") -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        message = f"{name} is not valid JSON: {error.msg} (line {error.lineno}, column {error.colno})."
+        raise DshmemError(code, message, "Correct it in an editor.") from None
+
+
+def read_text(path: Path, limit: int, code: Code = "MEMORY_INPUT_INVALID") -> str:
+    with io_errors(f"read {path.name}"):
+        return decode(read_bytes(path, limit, code), path, code)
+
+
+def read_json_object(path: Path, limit: int, code: Code) -> dict[str, Any]:
+    """The object in a file that people edit. A missing or blank file is an empty one."""
+    text = read_text(path, limit, code) if os.path.exists(path) else ""
+    value = parse_json(text, path, code) if text.strip() else {}
+    if not isinstance(value, dict):
+        raise DshmemError(code, f"{path} does not hold a JSON object.", "Correct it in an editor.")
+    return value
+
+
+def pretty_json(value: object) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+
+
+def write_new(path: StrPath, data: bytes, *, sync: bool, mode: int = 0o666) -> None:
+    """Write a file that no reader looks at yet. A link in its place is replaced, never followed."""
+    with suppress(FileNotFoundError):
+        os.unlink(path)
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, mode), "wb") as file:
+        file.write(data)
+        if sync:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def replace(source: StrPath, target: StrPath) -> None:
+    """Rename over `target`. Windows refuses while a reader or a virus scanner has it open, so wait."""
+    for delay in _RETRY_DELAYS:
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(delay)
+    return os.replace(source, target)
+
+
+def sync_directory(path: StrPath) -> None:
+    """Make renames durable. Windows cannot open a directory, and some file systems refuse the call."""
+    with suppress(OSError):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def make_private_directory(path: Path) -> None:
+    """`mkdir(parents=True)` would give the mode to the last directory only."""
+    if not path.is_dir():
+        make_private_directory(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)
+
+
+def write_atomically(path: Path, data: bytes, *, sync: bool = False, mode: int = 0o600) -> None:
+    """Replace a file outside the tiers' entries in one step; owner-only unless `mode` says otherwise."""
+    make_private_directory(path.parent)
+    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        write_new(temporary, data, sync=sync, mode=mode)
+        replace(temporary, path)
+    finally:
+        temporary.unlink(missing_ok=True)
+    if sync:
+        sync_directory(path.parent)
+
+
+def keep_newest(directory: Path, count: int) -> None:
+    """Bound a directory of disposable files. Another process may be doing the same."""
+    with suppress(OSError):
+        if len(paths := list(directory.iterdir())) > count:
+            for path in sorted(paths, key=lambda path: path.stat().st_mtime_ns)[:-count]:
+                path.unlink()
+
+
+def find_program(name: str) -> str | None:
+    """Look on PATH but never in the working directory, which Windows would try first."""
+    endings = (".exe", ".cmd") if os.name == "nt" else ("",)
+    paths = (Path(folder, name + ending) for folder in os.get_exec_path() for ending in endings)
+    return next((str(p) for p in paths if p.is_absolute() and os.path.isfile(p) and os.access(p, os.X_OK)), None)

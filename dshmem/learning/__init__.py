@@ -1,0 +1,1 @@
+"""From a finished turn to live facts, candidates or a logged reason."""

@@ -1,0 +1,1 @@
+"""Everything a model reads: the block, change notices and tool results."""

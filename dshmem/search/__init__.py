@@ -1,0 +1,1 @@
+"""Ranked search by words and, optionally, by meaning."""

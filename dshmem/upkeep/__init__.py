@@ -1,0 +1,1 @@
+"""Looking after a store: status, log, check, resolve and purge."""
