@@ -1,0 +1,172 @@
+"""The searchable form of one tier: an inverted index, kept in step with the entries."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from dshmem.cache import CacheFile
+from dshmem.credentials import MASK, mask
+from dshmem.domain.entry import Entry
+from dshmem.search import bitsets
+from dshmem.search.tokens import index_terms, is_unspaced
+
+# Indexing this many entries again costs about as much as writing the cache.
+_WORTH_SAVING = 16
+# Below this a posting list is turned into a bit set faster than it is worth remembering.
+_COMMON = 24
+_CLASSES_PER_DOUBLING = 4
+
+
+def searchable(text: str) -> str:
+    return mask(text).replace(MASK, " ")
+
+
+def _document(entry: Entry) -> str:
+    """The text on the first line, then tags and keywords."""
+    return "\n".join(map(searchable, (entry.text.replace("\n", " "), *entry.tags, *entry.keywords)))
+
+
+def _length_class(length: int) -> int:
+    return round(math.log2(length or 1) * _CLASSES_PER_DOUBLING)
+
+
+def class_length(length_class: int) -> float:
+    return math.pow(2, length_class / _CLASSES_PER_DOUBLING)
+
+
+class Corpus:
+    """Each entry has a numbered slot, which is used again once it is free.
+
+    A posting list is a string with one character per slot: nothing else in Python is as small,
+    or loads as fast.
+    """
+
+    def __init__(self, cache_key: str | None = None) -> None:
+        self.cache_key = cache_key
+        self.entries: Mapping[str, Entry] = {}
+        self.ids: list[str] = []
+        """By slot; empty where the slot is free. So are `documents`."""
+        self.documents: list[str] = []
+        self.postings: dict[str, str] = {}
+        self.length_classes: dict[int, int] = {}
+        """The bit set of the slots in each class of length."""
+        self.total_length = 0
+        self.vocabulary = "\n"
+        """The terms in spaced scripts, one a line, to be scanned for inexact matches."""
+        self.version = 0
+        self._etags: list[str] = []
+        self._slots: dict[str, int] = {}
+        self._free: list[int] = []
+        self._bits: dict[str, int] = {}
+        self._unsaved = 0
+        self._cache_is_unread = cache_key is not None
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    def bits(self, term: str) -> int:
+        """The slots that hold a term."""
+        if (bits := self._bits.get(term)) is None:
+            posting = self.postings.get(term, "")
+            bits = bitsets.of(map(ord, posting), len(self.ids)) if posting else 0
+            if len(posting) >= max(_COMMON, len(self.ids) >> 9):
+                self._bits[term] = bits
+        return bits
+
+    def entries_in(self, bits: int) -> list[Entry]:
+        entries, ids = self.entries, self.ids
+        return [entries[ids[slot]] for slot in bitsets.members(bits)]
+
+    def sync(self, entries: Mapping[str, Entry], changed: Iterable[str] | None = None) -> None:
+        """Follow `entries`, of which only the ids in `changed` can differ, if that is given."""
+        if self._cache_is_unread:
+            self._load()
+        if changed is None or not self.version:
+            changed = entries.keys() | self._slots.keys()
+        self.entries = entries
+        slots, etags = self._slots, self._etags
+        stale = {
+            key
+            for key in changed
+            if (slot := slots.get(key)) is None or (e := entries.get(key)) is None or e.etag != etags[slot]
+        }
+        if stale or not self.version:
+            self._remove([slots.pop(key) for key in stale if key in slots])
+            self._add([entries[key] for key in sorted(stale) if key in entries])
+            self.version += 1
+
+    def save(self) -> None:
+        if self.cache_key is not None and self._unsaved >= _WORTH_SAVING:
+            index = (self.postings, self.length_classes, self.total_length, self.vocabulary)
+            CacheFile("index", self.cache_key).save(
+                (self.ids, self._etags, self.documents, self._free, *index)
+            )
+            self._unsaved = 0
+
+    def _load(self) -> None:
+        self._cache_is_unread = False
+        if saved := CacheFile("index", self.cache_key).load():
+            self.ids, self._etags, self.documents, self._free = saved[:4]
+            self.postings, self.length_classes, self.total_length, self.vocabulary = saved[4:]
+            self._slots = dict(zip(self.ids, range(len(self.ids)), strict=True))
+            self._slots.pop("", None)
+
+    def _tally(self, slots: list[int], sign: int) -> dict[str, list[str]]:
+        """Count the lengths of these slots in or out, and give the slots of each of their terms."""
+        by_term: defaultdict[str, list[str]] = defaultdict(list)
+        by_class: defaultdict[int, list[int]] = defaultdict(list)
+        for slot in slots:
+            terms, length = index_terms(self.documents[slot])
+            mark = chr(slot)
+            for term in terms:
+                by_term[term].append(mark)
+            by_class[_length_class(length)].append(slot)
+            self.total_length += sign * length
+        for key, members in by_class.items():
+            self.length_classes[key] = self.length_classes.get(key, 0) ^ bitsets.of(members, len(self.ids))
+        for term in by_term.keys() & self._bits.keys():
+            marks = by_term[term]
+            self._bits[term] ^= bitsets.of(map(ord, marks), len(self.ids))
+        self._unsaved += len(slots)
+        return by_term
+
+    def _add(self, entries: list[Entry]) -> None:
+        slots = []
+        for entry in entries:
+            slot = self._free.pop() if self._free else len(self.ids)
+            self.ids[slot : slot + 1] = [entry.id]
+            self._etags[slot : slot + 1] = [entry.etag]
+            self.documents[slot : slot + 1] = [_document(entry)]
+            self._slots[entry.id] = slot
+            slots.append(slot)
+        postings, words = self.postings, []
+        for term, marks in self._tally(slots, 1).items():
+            if term in postings:
+                postings[term] += "".join(marks)
+            else:
+                postings[term] = "".join(marks)
+                if not is_unspaced(term):
+                    words.append(term + "\n")
+        self.vocabulary += "".join(words)
+
+    def _remove(self, slots: list[int]) -> None:
+        gone = []
+        for term, marks in self._tally(slots, -1).items():
+            if rest := _without(self.postings[term], marks):
+                self.postings[term] = rest
+            else:
+                del self.postings[term]
+                gone.append(term)
+        if gone:
+            self.vocabulary = "\n".join(w for w in self.vocabulary.split("\n") if not w or w in self.postings)
+        for slot in slots:
+            self.ids[slot] = self._etags[slot] = self.documents[slot] = ""
+        self._free += slots
+
+
+def _without(posting: str, marks: list[str]) -> str:
+    if len(marks) == 1:
+        return posting.replace(marks[0], "")
+    return "".join(set(posting).difference(marks))

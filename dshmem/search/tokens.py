@@ -1,0 +1,102 @@
+"""Turning text into the terms that are indexed and looked up."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+from operator import add
+
+import Stemmer
+
+from dshmem.search.stopwords import STOP_CHARACTERS, STOP_WORDS
+
+# A word, or several joined as in an identifier, a path or a version. `C++` and `C#` keep their signs.
+_COMPOUND = re.compile(r"[^\W_]+(?:[-_./:@\\'’]+[^\W_]+)*(?:(?:\+\+|#)(?![^\W\d]))?")
+_PART = re.compile(r"\d+(?:\.\d+)+|[^\W_]+(?:\+\+|#)?")
+_HUMP = re.compile(
+    r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[^\W\d]{2})(?=\d)|(?<=\d)(?=[^\W\d]{2})"
+)
+_CLITIC = re.compile(r"['’](?:s|t|d|m|re|ve|ll)$", re.IGNORECASE)
+_LONGEST_TERM = 64
+
+
+@cache
+def unspaced() -> re.Pattern[str]:
+    """A run of a script that does not put spaces between words: Thai, kana, Han or Hangul."""
+    return re.compile("([\u0e01-\u0e4e\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]+)")
+
+
+def is_unspaced(term: str) -> bool:
+    return term >= "\u0e01" and unspaced().match(term) is not None
+
+
+def simplified(run: str) -> str:
+    return run
+
+
+def _stem(word: str) -> str:
+    # A stemmer is not safe to share between threads, and is cheap to make.
+    language = "russian" if "а" <= word[-1] <= "я" else "english"
+    return str(Stemmer.Stemmer(language, 0).stemWord(word))
+
+
+def _fold(word: str) -> str:
+    """Without case or accents. `й` is a letter of its own, which the Russian stemmer needs."""
+    word = word.casefold()
+    if word.isascii():
+        return word
+    return "".join(c if c == "й" or c > "\u04ff" else unicodedata.normalize("NFD", c)[0] for c in word)
+
+
+@lru_cache(maxsize=1 << 14)
+def _analyse(chunk: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The stems in a stretch without spaces, and its compounds as written."""
+    stems: list[str] = []
+    compounds: list[str] = []
+    for found in _COMPOUND.findall(chunk):
+        compound = _CLITIC.sub("", found)
+        parts = _PART.findall(compound)
+        for part in parts:
+            humps = _HUMP.split(part)
+            words = map(_fold, [part, *humps] if len(humps) > 1 else humps)
+            stems += [_stem(word[:_LONGEST_TERM]) for word in words if word not in STOP_WORDS]
+        if len(parts) > 1:
+            compounds.append(_fold(compound)[:_LONGEST_TERM])
+    return tuple(stems), tuple(compounds)
+
+
+def split(text: str) -> tuple[list[str], list[str], list[str]]:
+    """Stems without stop words, compounds, and runs of unspaced script."""
+    runs: list[str] = []
+    if not text.isascii():
+        pieces = unspaced().split(unicodedata.normalize("NFKC", text))
+        text, runs = " ".join(pieces[::2]), [simplified(run) for run in pieces[1::2]]
+    stems: list[str] = []
+    compounds: list[str] = []
+    for some_stems, some_compounds in map(_analyse, text.split()):
+        stems += some_stems
+        compounds += some_compounds
+    return stems, compounds, runs
+
+
+def bigrams(run: str) -> list[str]:
+    return list(map(add, run, run[1:]))
+
+
+def index_terms(text: str) -> tuple[set[str], int]:
+    """Every term that finds a text, and its length in words."""
+    stems, compounds, runs = split(text)
+    terms = {*stems, *compounds}
+    for run in runs:
+        terms.update(run, bigrams(run))
+    return terms, len(stems) + (sum(map(len, runs)) + 1) // 2
+
+
+def content_words(text: str) -> set[str]:
+    """Stems without stop words; for Chinese, Japanese and Korean, pairs of characters."""
+    stems, _, runs = split(text)
+    words = set(stems)
+    for run in runs:
+        words.update(pair for pair in bigrams(run) or [run] if not STOP_CHARACTERS.issuperset(pair))
+    return words
