@@ -9,7 +9,7 @@ from operator import add
 
 import Stemmer
 
-from dshmem.search.stopwords import STOP_CHARACTERS, STOP_WORDS
+from dshmem.search.lexicon import BASE_FORMS, STOP_CHARACTERS, STOP_WORDS
 
 # A word, or several joined as in an identifier, a path or a version. `C++` and `C#` keep their signs.
 _COMPOUND = re.compile(r"[^\W_]+(?:[-_./:@\\'’]+[^\W_]+)*(?:(?:\+\+|#)(?![^\W\d]))?")
@@ -60,7 +60,7 @@ def _analyse(chunk: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
         for part in parts:
             humps = _HUMP.split(part)
             words = map(_fold, [part, *humps] if len(humps) > 1 else humps)
-            stems += [_stem(word[:_LONGEST_TERM]) for word in words if word not in STOP_WORDS]
+            stems += [_stem(BASE_FORMS.get(word, word)[:_LONGEST_TERM]) for word in words if word not in STOP_WORDS]
         if len(parts) > 1:
             compounds.append(_fold(compound)[:_LONGEST_TERM])
     return tuple(stems), tuple(compounds)
