@@ -1,23 +1,51 @@
-"""Find and mask credentials in text."""
+"""Find and mask credentials in text.
 
-import re
-from typing import NamedTuple
+A secret is known by its shape (`shapes`), by its place in a URL, header or command (`syntax`), or by a
+label before it (`labels`, `labelled`). Every rule waits behind a substring test and is compiled on first use.
+"""
 
-MASK = "[REDACTED]"
+from dshmem.credentials.labelled import find_labelled
+from dshmem.credentials.scan import MASK, Finding, lower_in_place
+from dshmem.credentials.shapes import find_shapes
+from dshmem.credentials.syntax import find_by_syntax
 
-
-class Finding(NamedTuple):
-    start: int
-    end: int
-    kind: str
+__all__ = ["MASK", "Finding", "find", "mask"]
 
 
 def find(text: str, *, long_hex: bool = False) -> list[Finding]:
-    pattern = r"\b(?:sk-|gh[pousr]_)[\w-]{16,}|(?:密码是|password[=:]) ?([!-Z_-~]{6,})"
-    return [Finding(*m.span(m.lastindex or 0), "credential") for m in re.finditer(pattern, text)]
+    """The secrets in `text`: sorted, not overlapping, one finding each.
+
+    `long_hex` adds runs of 32 or more hex digits that are neither commit hashes nor labelled digests.
+    """
+    lowered = lower_in_place(text)
+    candidates = [
+        *find_shapes(text, long_hex=long_hex),
+        *find_by_syntax(text, lowered),
+        *find_labelled(text, lowered),
+    ]
+    # The sort is stable, so a vendor's name wins over a label's general word.
+    candidates.sort(key=lambda finding: finding.start)
+    findings: list[Finding] = []
+    for candidate in candidates:
+        if _touches_mask(text, candidate):
+            continue
+        if findings and candidate.start < findings[-1].end:
+            findings[-1] = findings[-1]._replace(end=max(findings[-1].end, candidate.end))
+        else:
+            findings.append(candidate)
+    return findings
 
 
 def mask(text: str, *, long_hex: bool = False) -> str:
-    for start, end, _ in reversed(find(text, long_hex=long_hex)):
-        text = text[:start] + MASK + text[end:]
+    """`text` with each secret replaced by `MASK`; `find` finds nothing in the result."""
+    # Masking shortens the text, which can bring a further value within reach of a label.
+    while findings := find(text, long_hex=long_hex):
+        starts = [0, *(finding.end for finding in findings)]
+        ends = [*(finding.start for finding in findings), len(text)]
+        text = MASK.join(text[start:end] for start, end in zip(starts, ends, strict=True))
     return text
+
+
+def _touches_mask(text: str, finding: Finding) -> bool:
+    margin = len(MASK) - 1
+    return text.find(MASK, max(0, finding.start - margin), finding.end + margin) >= 0
