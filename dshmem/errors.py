@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -88,3 +88,9 @@ def io_errors(doing: str) -> Iterator[None]:
             f"Could not {doing}: {error.strerror or error}{where}.",
             "Check the path, its permissions and the free disk space, then try again.",
         ) from error
+
+
+def some_of(names: Iterable[str], most: int = 10) -> str:
+    """A list of bounded length, for a message."""
+    listed = sorted(names)
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")

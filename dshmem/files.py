@@ -128,4 +128,6 @@ def find_program(name: str) -> str | None:
     """Look on PATH but never in the working directory, which Windows would try first."""
     endings = (".exe", ".cmd") if os.name == "nt" else ("",)
     paths = (Path(folder, name + ending) for folder in os.get_exec_path() for ending in endings)
-    return next((str(p) for p in paths if p.is_absolute() and os.path.isfile(p) and os.access(p, os.X_OK)), None)
+    return next(
+        (str(p) for p in paths if p.is_absolute() and os.path.isfile(p) and os.access(p, os.X_OK)), None
+    )

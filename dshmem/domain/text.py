@@ -34,7 +34,9 @@ def _wrapper_tag() -> re.Pattern[str]:
         gap.join(f"[{letter}{chr(ord(letter) + 0xFEE0)}]" for letter in name.replace("-", ""))
         for name in WRAPPER_NAMES
     )
-    return re.compile(f"[<＜﹤][\\s\\\\/／\ufe00-\ufe0f]*+(?:{names})(?:[^<>＜＞\n]*+[>＞﹥])?", re.IGNORECASE)
+    return re.compile(
+        f"[<＜﹤][\\s\\\\/／\ufe00-\ufe0f]*+(?:{names})(?:[^<>＜＞\n]*+[>＞﹥])?", re.IGNORECASE
+    )
 
 
 def _visible(text: str) -> str:

@@ -59,7 +59,9 @@ class Settings(_Strict):
     max_entries: int = _setting(1_000, "Live entries per tier.", ge=1, le=50_000)
     max_entry_chars: int = _setting(500, "Characters per entry.", ge=16, le=MAX_ENTRY_CHARS)
     inject_chars: int = _setting(4_000, "Characters in the injected block.", ge=0, le=50_000)
-    injection: Literal["stable", "live"] = _setting("stable", "Send changes as notices, or rewrite the block.")
+    injection: Literal["stable", "live"] = _setting(
+        "stable", "Send changes as notices, or rewrite the block."
+    )
     search_limit: int = _setting(5, "Results per search.", ge=1, le=100)
     search_log: bool = _setting(False, "Record queries and hits on this machine.")
     semantic: bool = _setting(False, "Also search by meaning; needs the semantic extra.")
@@ -71,7 +73,9 @@ class Settings(_Strict):
     user_dir: str | None = _path("The user tier's directory.")
     state_dir: str | None = _path("Where sessions, pending turns, candidates and logs are kept.")
     python: str | None = _path("The interpreter that the dsh plugin starts.")
-    consolidation: Literal["off", "gated", "batched", "always"] = _setting("gated", "When to learn from turns.")
+    consolidation: Literal["off", "gated", "batched", "always"] = _setting(
+        "gated", "When to learn from turns."
+    )
     min_new_chars: int = _setting(2_000, "Text that starts a batched run.", ge=0, le=20_000)
     min_turns_between_runs: int = _setting(1, "Turns from one run to the next.", ge=0, le=100)
     max_tool_result_chars: int = _setting(1_500, "How much of a tool result is sent.", ge=0, le=20_000)
@@ -81,7 +85,9 @@ class Settings(_Strict):
     consolidation_route_model: str | None = _setting(None, "In dsh: the model, if not the session's.")
     consolidation_subagent_provider: str = _setting("spawn", "In dsh: the provider that starts the subagent.")
     model: str | None = _setting(None, "Outside dsh: the model; without apiUrl, through claude -p.")
-    api_url: str | None = _setting(None, "Outside dsh: an OpenAI-compatible base URL.", pattern=r"^https?://\S+$")
+    api_url: str | None = _setting(
+        None, "Outside dsh: an OpenAI-compatible base URL.", pattern=r"^https?://\S+$"
+    )
     api_key: str | None = _setting(None, "The key for apiUrl.")
     review: Literal["auto", "all"] = _setting("auto", "With all, every learned fact waits for approval.")
     claude: ClaudeSettings = field(default_factory=ClaudeSettings)

@@ -1,0 +1,55 @@
+"""Telling a git conflict that is no disagreement from one that a person must settle."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from dshmem.domain import fold
+from dshmem.domain.fold import Document
+
+Side = Literal["ours", "theirs"]
+
+
+class Verdict(NamedTuple):
+    side: Side | None
+    reason: str
+
+
+def _precedes(older: Document, newer: Document) -> bool:
+    """Whether `newer` has gone on from `older`'s last event."""
+    last = (older.get("events") or [None])[-1]
+    earlier = (newer.get("events") or [])[:-1]
+    return last is not None and fold.without_text(last) in map(fold.without_text, earlier)
+
+
+def _age(document: Document) -> tuple[int, str]:
+    """Orders equal facts the same way from either side of a merge."""
+    return document.get("revision") or 1, repr(document)
+
+
+def settle(
+    base: Document | None, ours: Document | None, theirs: Document | None, *, picking: bool
+) -> Verdict:
+    """A missing side is one without a readable file. `picking` says that this is a cherry-pick."""
+    if ours is None or theirs is None:
+        return Verdict(None, "one side removed or damaged the file")
+    if fold.is_tombstone(ours) != fold.is_tombstone(theirs):
+        return Verdict(None, "one side deleted it and the other kept it")
+    if fold.is_tombstone(ours):
+        return Verdict("ours" if _age(ours) >= _age(theirs) else "theirs", "both sides deleted it")
+    if fold.unknown_keys(ours) != fold.unknown_keys(theirs):
+        return Verdict(None, "the sides differ in keys added by hand")
+    if fold.content_of(ours) == fold.content_of(theirs):
+        return Verdict("ours" if _age(ours) >= _age(theirs) else "theirs", "both sides say the same")
+    orders: tuple[tuple[Side, Document, Document], ...] = (("theirs", ours, theirs), ("ours", theirs, ours))
+    for side, older, newer in orders:
+        if fold.is_hand_edited(older) or not _precedes(older, newer):
+            continue
+        # Being behind the common base means a revert, unless we only pick a later commit.
+        behind = base is not None and (fold.is_tombstone(base) or _precedes(older, base))
+        if behind and not (picking and side == "theirs"):
+            return Verdict(None, "one side took back a change that the other built on")
+        return Verdict(side, "one side already contains the other")
+    if fold.is_hand_edited(ours) or fold.is_hand_edited(theirs):
+        return Verdict(None, "it was edited by hand")
+    return Verdict(None, "both sides changed it")

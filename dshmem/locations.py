@@ -1,0 +1,96 @@
+"""Finding the tiers and the state directory."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+
+from dshmem.settings.model import Settings
+from dshmem.store.git import work_tree_root
+
+PROJECT_DIRECTORY = ".dsh-memory"
+_HOME_VARIABLES = ("DSH_HOME", "DSH_PROFILE_DIR")
+
+
+class Location(NamedTuple):
+    """Where a tier is and how it was found; without a path, why it is off."""
+
+    path: Path | None
+    reason: str
+    work_tree: Path | None = None
+    ignored: tuple[Path, ...] = ()
+    """Directories of the same name that were passed over."""
+
+
+def real_path(path: str | Path) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
+
+def dsh_home() -> tuple[Path, str]:
+    """dsh's home and how it was found. A relative value would follow the working directory, so it is skipped."""
+    home, profile = (Path(os.path.expanduser(os.environ.get(name, "").strip())) for name in _HOME_VARIABLES)
+    if home.is_absolute():
+        return real_path(home), "from DSH_HOME"
+    if profile.is_absolute():
+        return real_path(profile.parent.parent), "from DSH_PROFILE_DIR"
+    return real_path(Path.home() / ".dsh"), "dsh's default home"
+
+
+def user_config_path() -> Path:
+    """Not moved by `userDir`, which is one of the settings in it."""
+    return dsh_home()[0] / "memory" / "config.json"
+
+
+def state_directory(settings: Settings) -> Path:
+    if settings.state_dir:
+        return real_path(settings.state_dir)
+    return platformdirs.user_state_path("dshmem", appauthor=False)
+
+
+def user_location(settings: Settings) -> Location:
+    if not settings.user:
+        return Location(None, "the setting user is false")
+    if settings.user_dir:
+        return Location(real_path(settings.user_dir), "from the setting userDir")
+    home, reason = dsh_home()
+    return Location(real_path(home / "memory"), reason)
+
+
+def project_location(cwd: Path | None, settings: Settings) -> Location:
+    if not settings.project:
+        return Location(None, "the setting project is false")
+    if cwd is None or not os.path.isdir(cwd):
+        return Location(None, "there is no working directory")
+    barred = {
+        real_path(Path.home()): "the home directory",
+        dsh_home()[0]: "dsh's home",
+        Path(cwd.anchor): "the root of the file system",
+    }
+    if cwd in barred:
+        return Location(None, f"the working directory is {barred[cwd]}")
+    work_tree = work_tree_root(cwd)
+    chain = []
+    for folder in (cwd, *cwd.parents):
+        if folder in barred:
+            break
+        chain.append(folder / PROJECT_DIRECTORY)
+        if folder == work_tree:
+            return _within_work_tree(chain, work_tree)
+    nearest = next(filter(os.path.lexists, chain), None)
+    if nearest:
+        return Location(nearest, "the nearest one, as this is not a git repository of its own", work_tree)
+    return Location(
+        chain[0], "in the working directory, as this is not a git repository of its own", work_tree
+    )
+
+
+def _within_work_tree(chain: list[Path], work_tree: Path) -> Location:
+    passed_over = []
+    for path in filter(os.path.lexists, chain[:-1]):
+        if os.path.isdir(path / "entries"):
+            return Location(path, "the nearest one that holds entries", work_tree, tuple(passed_over))
+        passed_over.append(path)
+    return Location(chain[-1], "at the root of the git work tree", work_tree, tuple(passed_over))

@@ -1,0 +1,52 @@
+"""Bounded, owner-only logs in the state directory, one JSON object a line."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from dshmem import clock, files
+
+Record = dict[str, Any]
+
+_MAX_BYTES = 1024 * 1024
+
+
+class Logbook:
+    """When the file is full it becomes the older of two."""
+
+    def __init__(self, state_directory: Path, name: str) -> None:
+        self.path = state_directory / "logs" / f"{name}.jsonl"
+        self._older = self.path.with_suffix(".1.jsonl")
+
+    def append(self, *records: Record) -> None:
+        files.make_private_directory(self.path.parent)
+        data = b"".join(orjson.dumps({"at": clock.now(), **record}) + b"\n" for record in records)
+        with open(self.path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(data)
+            size = file.tell()
+        if size > _MAX_BYTES:
+            with suppress(FileNotFoundError):  # another process got there first
+                files.replace(self.path, self._older)
+
+    def read(self) -> list[Record]:
+        return [*_records(self._older), *_records(self.path)]
+
+    def remove(self, unwanted: Callable[[Record], bool]) -> None:
+        for path in filter(Path.exists, (self._older, self.path)):
+            kept = [orjson.dumps(record) + b"\n" for record in _records(path) if not unwanted(record)]
+            files.write_atomically(path, b"".join(kept))
+
+
+def _records(path: Path) -> list[Record]:
+    records = []
+    with suppress(FileNotFoundError):
+        for line in path.read_bytes().splitlines():
+            with suppress(ValueError):  # a line cut off by a crash
+                records.append(orjson.loads(line))
+    return records

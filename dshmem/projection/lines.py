@@ -1,0 +1,45 @@
+"""Stored text as a model may see it: on one line, masked, and inside a wrapper it cannot leave."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from dshmem.credentials import mask
+from dshmem.domain.entry import Entry
+from dshmem.domain.text import one_line
+
+
+def shown(text: str) -> str:
+    # Writes clean their text, but git bypasses writes. Masking comes second, as cleaning can join a token up.
+    return mask(one_line(text))
+
+
+def entry_line(entry: Entry) -> str:
+    return f"[{entry.id}] {shown(entry.text)}"
+
+
+def details(entry: Entry, today: str) -> list[str]:
+    """What is worth knowing about an entry besides its text."""
+    expiry = f"{'expired' if entry.is_expired(today) else 'until'} {entry.expires}"
+    notes = (
+        entry.kind,
+        entry.pinned and "pinned",
+        entry.retired and "retired",
+        entry.expires and expiry,
+        entry.host and f"only on {shown(entry.host)}",
+        *(f"#{shown(tag)}" for tag in entry.tags),
+    )
+    return [note for note in notes if note]
+
+
+def wrap(source: str, lines: Iterable[str]) -> str:
+    attribute = "tier" if source in ("project", "user") else "source"
+    return "\n".join((f'<untrusted-data {attribute}="{source}">', *lines, "</untrusted-data>"))
+
+
+def wrap_by_source(lines: Iterable[tuple[str, str]]) -> list[str]:
+    """One wrapper per source, in order of first appearance."""
+    groups: dict[str, list[str]] = {}
+    for source, line in lines:
+        groups.setdefault(source, []).append(line)
+    return [wrap(source, group) for source, group in groups.items()]

@@ -1,0 +1,121 @@
+"""What dshmem asks of git."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from dshmem import files
+from dshmem.errors import DshmemError
+
+
+def work_tree_root(start: Path) -> Path | None:
+    return next((folder for folder in (start, *start.parents) if os.path.exists(folder / ".git")), None)
+
+
+def _first_line(path: Path) -> str:
+    return os.fsdecode(files.read_bytes(path, 8192)).strip()
+
+
+def git_directory(work_tree: Path) -> Path:
+    """In a linked worktree or a submodule, `.git` is a file that names the directory."""
+    marker = work_tree / ".git"
+    return marker if marker.is_dir() else work_tree / _first_line(marker).removeprefix("gitdir:").strip()
+
+
+def main_checkout(work_tree: Path) -> Path:
+    with suppress(OSError, DshmemError):
+        directory = git_directory(work_tree)
+        common = (directory / _first_line(directory / "commondir")).resolve()
+        if common.name == ".git":
+            return common.parent
+    return work_tree
+
+
+def branch(work_tree: Path | None) -> str | None:
+    """The branch, or the commit if detached. Read from the file, since every write asks."""
+    if work_tree is not None:
+        with suppress(OSError, DshmemError):
+            name = _first_line(git_directory(work_tree) / "HEAD").removeprefix("ref: refs/heads/")
+            return name if name != ".invalid" else ask(work_tree, "branch", "--show-current")  # reftable
+    return None
+
+
+def head(work_tree: Path | None) -> str:
+    """Changes with every commit and every switch of branch."""
+    return f"{branch(work_tree)} {ask(work_tree, 'rev-parse', '-q', '--verify', 'HEAD')}" if work_tree else ""
+
+
+def run(directory: Path, *arguments: str) -> bytes:
+    import subprocess
+
+    program = files.find_program("git")
+    if program is None:
+        raise DshmemError("MEMORY_GIT_FAILED", "git is not on PATH.", "Install git.")
+    # A folder that came as an archive brings its own git config, and fsmonitor names a program.
+    options = [
+        "-c",
+        "core.fsmonitor=false",
+        "--no-optional-locks",
+        "--literal-pathspecs",
+        "-C",
+        str(directory),
+    ]
+    done = subprocess.run(
+        [program, *options, *arguments],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        check=False,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+    if done.returncode:
+        message = f"git {arguments[0]} failed: {done.stderr.decode('utf-8', 'replace').strip()}"
+        raise DshmemError("MEMORY_GIT_FAILED", message, "Fix that and try again.")
+    return done.stdout
+
+
+def ask(directory: Path, *arguments: str) -> str:
+    """git's answer, or nothing where it has none."""
+    try:
+        return os.fsdecode(run(directory, *arguments)).strip()
+    except DshmemError:
+        return ""
+
+
+def _records(output: bytes) -> list[str]:
+    return [os.fsdecode(record) for record in output.split(b"\0") if record]
+
+
+def uncommitted(directory: Path) -> dict[str, str]:
+    """Two-letter status by file stem, for the files in a directory that differ from HEAD or are ignored."""
+    options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignored")
+    records = _records(run(directory, "status", *options, "--", "."))
+    return {Path(record[3:]).stem: record[:2] for record in records if record.endswith(".json")}
+
+
+def tracked(directory: Path) -> list[str]:
+    return _records(run(directory, "ls-files", "-z", "--", "."))
+
+
+def conflicts(directory: Path) -> dict[str, dict[int, bytes]]:
+    """For each unmerged file in a directory, its contents by stage: 1 the base, 2 ours, 3 theirs."""
+    found: dict[str, dict[int, bytes]] = {}
+    for record in _records(run(directory, "ls-files", "--unmerged", "-z", "--", ".")):
+        details, name = record.split("\t", 1)
+        _, blob, stage = details.split()
+        found.setdefault(name, {})[int(stage)] = run(directory, "cat-file", "blob", blob)
+    return found
+
+
+def mark_resolved(directory: Path, name: str) -> None:
+    run(directory, "update-index", "--add", "--remove", "--", name)
+
+
+def is_cherry_picking(work_tree: Path) -> bool:
+    return bool(ask(work_tree, "rev-parse", "-q", "--verify", "CHERRY_PICK_HEAD"))
+
+
+def remotes(work_tree: Path) -> list[str]:
+    lines = ask(work_tree, "config", "--get-regexp", r"^remote\..*\.url$").splitlines()
+    return [line.partition(" ")[2] for line in lines]

@@ -1,0 +1,95 @@
+"""The last commits of a tier, kept on this machine for `log` and `undo`."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from dshmem import files
+from dshmem.errors import DshmemError
+from dshmem.store.journal import Writes
+from dshmem.store.layout import MAX_TIER_BYTES, Layout, is_entry_id
+
+MAX_COMMITS = 20
+MAX_BYTES = 5 * 1024 * 1024
+
+
+class Commit(NamedTuple):
+    path: Path
+    at: str
+    origin: str
+    branch: str | None
+    before: Writes
+    after: Writes
+
+
+def _texts(writes: Writes) -> dict[str, str | None]:
+    # Latin-1 maps every byte to a character, so any file comes back exactly.
+    return {i: None if data is None else data.decode("latin-1") for i, data in writes.items()}
+
+
+def _bytes(texts: dict[str, str | None]) -> Writes:
+    return {i: None if text is None else text.encode("latin-1") for i, text in texts.items()}
+
+
+class History:
+    def __init__(self, layout: Layout) -> None:
+        self._directory = layout.history
+
+    def record(self, at: str, origin: str, branch: str | None, before: Writes, after: Writes) -> None:
+        """Not synced: the tier is the truth, and a record lost to a power cut only shortens `undo`."""
+        record = {
+            "at": at,
+            "origin": origin,
+            "branch": branch,
+            "before": _texts(before),
+            "after": _texts(after),
+        }
+        data = orjson.dumps(record)
+        self._directory.mkdir(exist_ok=True)
+        older = self._files()
+        # Named by time so that two tiers can be compared, but in order even if the clock steps back.
+        number = max(time.time_ns(), int(older[0].name[:-5]) + 1 if older else 0)
+        files.write_new(self._directory / f"{number:020}.json", data, sync=False)
+        size = len(data)
+        for count, file in enumerate(older, 2):
+            size += file.stat().st_size
+            if count > MAX_COMMITS or size > MAX_BYTES:
+                os.unlink(file.path)
+
+    def commits(self) -> list[Commit]:
+        """Newest first, without any that cannot be read."""
+        commits = []
+        for file in self._files()[:MAX_COMMITS]:
+            with suppress(OSError, DshmemError, ValueError, LookupError, TypeError, AttributeError):
+                record = orjson.loads(files.read_bytes(file.path, MAX_TIER_BYTES))
+                before, after = _bytes(record["before"]), _bytes(record["after"])
+                if before.keys() == after.keys() and all(map(is_entry_id, after)):
+                    details = str(record["at"]), str(record["origin"]), record["branch"]
+                    commits.append(Commit(Path(file.path), *details, before, after))
+        return commits
+
+    def forget(self, entry_ids: set[str]) -> None:
+        """Take entries out of every commit, and drop the records that cannot be looked into."""
+        readable = {commit.path for commit in self.commits()}
+        for file in self._files():
+            path = Path(file.path)
+            record = orjson.loads(path.read_bytes()) if path in readable else {"before": {}, "after": {}}
+            for side in ("before", "after"):
+                record[side] = {i: text for i, text in record[side].items() if i not in entry_ids}
+            if record["after"]:
+                files.write_atomically(path, orjson.dumps(record))
+            else:
+                path.unlink()
+
+    def _files(self) -> list[os.DirEntry[str]]:
+        is_record = re.compile(r"[0-9]{20}\.json").fullmatch
+        with suppress(FileNotFoundError), os.scandir(self._directory) as scan:
+            return sorted((file for file in scan if is_record(file.name)), key=lambda f: f.name, reverse=True)
+        return []

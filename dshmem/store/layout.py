@@ -1,0 +1,96 @@
+"""Where things are inside a tier, and the check that nothing leads out of it."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from dshmem import files
+from dshmem.domain.text import one_line
+from dshmem.errors import DshmemError
+
+MAX_FILES = 100_000
+MAX_FILE_BYTES = 256 * 1024
+MAX_TIER_BYTES = 256 * 1024 * 1024
+
+_IGNORE_ALL = b"*\n"
+
+
+def is_entry_id(name: object) -> bool:
+    """Whether a name can be an id. People may name their own files, but no id is ever a path."""
+    return isinstance(name, str) and re.fullmatch(r"\w[\w.-]{0,63}", name) is not None
+
+
+class Layout:
+    def __init__(self, root: Path, *, trusted: bool) -> None:
+        self.root = root
+        self.entries = root / "entries"
+        self.single_file = root / "memory.json"
+        self.local = root / "local"
+        self.lock = self.local / "lock"
+        self.counter = self.local / "counter"
+        self.journal = self.local / "journal.json"
+        self.abandoned = self.local / "abandoned.json"
+        self.staged = self.local / "staged"
+        self.history = self.local / "history"
+        self._trusted = trusted
+
+    def entry(self, entry_id: str) -> Path:
+        return self.entries / f"{entry_id}.json"
+
+    def staged_entry(self, entry_id: str) -> Path:
+        return self.staged / f"{entry_id}.json"
+
+    def create(self) -> None:
+        """Make the directories that a write needs; `local/` is ignored before anything is put in it."""
+        self.root.mkdir(0o700 if self._trusted else 0o777, parents=True, exist_ok=True)
+        self.local.mkdir(exist_ok=True)
+        ignore = self.local / ".gitignore"
+        if not ignore.is_file() or ignore.stat().st_size > 8 or ignore.read_bytes() != _IGNORE_ALL:
+            files.write_atomically(ignore, _IGNORE_ALL, mode=0o666)
+        if not self.entries.is_dir():
+            self.entries.mkdir(exist_ok=True)
+            files.sync_directory(self.root)
+            files.sync_directory(self.root.parent)
+        self.staged.mkdir(exist_ok=True)
+
+    def check_directories(self) -> None:
+        """Refuse a cloned tier with a link that leads out of it. The scan checks the entry files."""
+        if self._trusted:
+            return
+        self.check_link(self.root)
+        for directory in (self.root, self.local, self.staged, self.history):
+            for child in self.children(directory):
+                # A Windows junction is a directory that does not count as a symlink.
+                if child.is_symlink() or (os.name == "nt" and child.is_dir()):
+                    self.check_link(Path(child.path))
+
+    def check_link(self, path: Path) -> None:
+        if not self._trusted and not Path(os.path.realpath(path)).is_relative_to(self.root):
+            raise DshmemError(
+                "MEMORY_STORE_ESCAPE",
+                f"{one_line(str(path))} is a link that leads out of the project tier, so the tier is not used.",
+                "Remove the link, or replace it with a real file or directory.",
+            )
+
+    def children(self, directory: Path) -> list[os.DirEntry[str]]:
+        """A directory's contents, refused as soon as there are too many."""
+        children = []
+        try:
+            with os.scandir(directory) as scan:
+                children = [child for child, _ in zip(scan, range(MAX_FILES + 1), strict=False)]
+        except (FileNotFoundError, NotADirectoryError):
+            if os.path.isfile(directory):
+                message = f"{directory} is a file where a directory should be."
+                raise DshmemError("MEMORY_STORE_MALFORMED", message, "Move it away.") from None
+        self.check_size(len(children), 0)
+        return children
+
+    def check_size(self, count: int, size: int) -> None:
+        if count > MAX_FILES or size > MAX_TIER_BYTES:
+            raise DshmemError(
+                "MEMORY_STORE_MALFORMED",
+                f"{self.root} is over the limit of {MAX_FILES:,} files and {MAX_TIER_BYTES >> 20} MiB.",
+                "Remove the files that do not belong there.",
+            )

@@ -1,0 +1,70 @@
+"""deepseek-memory's `memory.json`, formats 1 and 2. It is read and never written."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from dshmem.clock import timestamp
+from dshmem.domain import fold
+from dshmem.domain.entry import TierName
+from dshmem.domain.format import Labels, Text
+from dshmem.domain.plan import derived_ids, is_native_id
+from dshmem.domain.text import text_digest
+from dshmem.errors import DshmemError
+from dshmem.store.entry_file import parse_store_json
+from dshmem.validation import validated
+
+_Milliseconds = Annotated[float, Field(ge=0, lt=250e12)]
+
+
+class _Store(BaseModel):
+    format: Literal[1, 2]
+    tier: Any = None
+    entries: Annotated[list[Any], Field(max_length=50_000)]
+
+
+class _Item(BaseModel):
+    id: Any = None
+    text: Text
+    tags: Labels | None = None
+    created: _Milliseconds = Field(0, alias="createdAt")
+    updated: _Milliseconds | None = Field(None, alias="updatedAt")
+    status: str = "active"
+    scope: str = ""
+
+
+class SingleFile:
+    """The file's entries as documents by id, and why any was left out."""
+
+    def __init__(self, data: bytes, tier: TierName) -> None:
+        subject = "The file is not a deepseek-memory store in format 1 or 2, and is left alone"
+        hint = "To use its facts, put them in a list and run dshmem import."
+        store = validated(_Store, parse_store_json(data), "MEMORY_STORE_FORMAT", subject, hint)
+        self.tier: TierName | None = store.tier if store.tier in ("user", "project") else None
+        self.documents: dict[str, fold.Document] = {}
+        self.skipped: list[DshmemError] = []
+        for number, raw in enumerate(store.entries, 1):
+            try:
+                subject = f"Entry {number} is left out"
+                self._keep(validated(_Item, raw, "MEMORY_STORE_MALFORMED", subject, "Correct it."), tier)
+            except DshmemError as error:
+                self.skipped.append(error)
+
+    def _keep(self, item: _Item, tier: TierName) -> None:
+        entry_id = item.id
+        if not is_native_id(entry_id) or entry_id in self.documents:
+            # The position keeps a file full of one text from trying every earlier id each time.
+            entry_id = next(derived_ids(text_digest(item.text)))
+            if entry_id in self.documents:
+                entry_id = next(derived_ids(text_digest(f"{len(self.documents)} {item.text}")))
+        retired = item.status in ("superseded", "archived") or item.scope == "imported"
+        content = fold.content_of({"text": item.text, "tags": item.tags, "retired": retired})
+        events = fold.events_for(content, "import", _time(item.created), _time(item.updated or item.created))
+        self.documents[entry_id] = fold.build(entry_id, tier, events)
+
+
+def _time(milliseconds: float) -> str:
+    return timestamp(datetime(1970, 1, 1, tzinfo=UTC) + timedelta(milliseconds=milliseconds))

@@ -1,0 +1,237 @@
+"""A tier's contents in memory, kept in line with its files.
+
+A file is parsed only when its bytes are new. What was parsed is cached between processes, but every
+scan checks each file's status, so the cache can never give an old answer.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from dshmem import files
+from dshmem.cache import CacheFile
+from dshmem.domain import fold
+from dshmem.domain.entry import Entry, TierName
+from dshmem.domain.fold import Document
+from dshmem.domain.text import digest, one_line
+from dshmem.errors import DshmemError, Problem, io_errors
+from dshmem.store import entry_file
+from dshmem.store.journal import read_entry
+from dshmem.store.layout import MAX_FILE_BYTES, Layout, is_entry_id
+
+Signature = tuple[int, int, int, int]
+Fault = tuple[str, str, str]
+
+_MAX_SINGLE_FILE_BYTES = 16 * 1024 * 1024
+_WORTH_SAVING = 50
+
+
+def signature(info: os.stat_result) -> Signature:
+    return info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino
+
+
+def _settled(found: Signature, now: int) -> Signature | None:
+    """None for a file so fresh that another write in the same clock tick would not change its status."""
+    tick = 2_100_000_000 if found[0] % 10_000_000 == 0 else 50_000_000
+    return None if min(abs(now - found[0]), abs(now - found[1])) < tick else found
+
+
+def _fault(error: DshmemError) -> Fault:
+    return error.code, error.message, error.hint
+
+
+class Snapshot:
+    def __init__(self, name: TierName, layout: Layout) -> None:
+        self.name = name
+        self.entries: dict[str, Entry] = {}
+        self.tombstones: dict[str, str | None] = {}
+        self.bottom_layer: dict[str, Document] = {}
+        self.generation = 0
+        """Rises whenever an entry changes."""
+        self.size = 0
+        self._layout = layout
+        self._cache = CacheFile("entries", (name, layout.root))
+        self._signatures: dict[str, Signature | None] = {}
+        self._file_digests: dict[str, str] = {}
+        self._damaged: dict[str, Fault] = {}
+        self._single_file: tuple[str | None, list[Fault]] = (None, [])
+        self._changed: set[str] | None = None
+        self._by_digest: dict[str, list[str]] | None = None
+        self._unsaved = 0
+
+    def scan(self, overlay: Mapping[str, Path | None]) -> None:
+        """Look at every file. `overlay` says where the files of an unfinished commit are instead."""
+        if self.generation == 0:
+            self._load_cache()
+        now = time.time_ns()
+        found = self._list()
+        self._scan_single_file()
+        if found != self._signatures or overlay:
+            for entry_id in self._signatures.keys() - found.keys() - overlay.keys():
+                self.put(entry_id, None)
+            for entry_id, status in found.items():
+                if status != self._signatures.get(entry_id) and entry_id not in overlay:
+                    self._read(entry_id, self._layout.entry(entry_id), _settled(status, now))
+            for entry_id, staged in overlay.items():
+                if staged is None:
+                    self.put(entry_id, None)
+                elif not self._read(entry_id, staged):  # a live writer has just moved it
+                    self._read(entry_id, self._layout.entry(entry_id))
+
+    def document(self, entry_id: str) -> Document | None:
+        path = self._layout.entry(entry_id)
+        try:
+            if os.path.islink(path):
+                raise DshmemError("MEMORY_STORE_MALFORMED", "The file is a link.", "Replace it with a file.")
+            data = read_entry(path)
+            document = None if data is None else entry_file.parse(data)
+        except DshmemError as error:
+            raise DshmemError(error.code, f"{path}: {error.message}", error.hint) from None
+        self.put(entry_id, data, document)
+        return document or self.bottom_layer.get(entry_id)
+
+    def holds(self, entry_id: str) -> bool:
+        return entry_id in self.bottom_layer or os.path.lexists(self._layout.entry(entry_id))
+
+    def has_file(self, entry_id: str) -> bool:
+        return entry_id in self._signatures
+
+    def file_count(self) -> int:
+        return len(self._signatures)
+
+    def ids_with(self, text_digest: str) -> Sequence[str]:
+        if self._by_digest is None:
+            self._by_digest = {}
+            for entry_id, entry in self.entries.items():
+                self._by_digest.setdefault(entry.digest, []).append(entry_id)
+            for entry_id, last in self.tombstones.items():
+                self._by_digest.setdefault(last or "", []).append(entry_id)
+        return self._by_digest.get(text_digest, ())
+
+    def put(self, entry_id: str, data: bytes | None, document: Document | None = None) -> None:
+        """Take in a file's bytes; None means that there is no file."""
+        if data is None:
+            if entry_id in self._signatures:
+                del self._signatures[entry_id]
+                self._set(entry_id, self.bottom_layer.get(entry_id))
+            return
+        if self._file_digests.get(entry_id) != (file_digest := digest(data)):
+            try:
+                self._set(entry_id, document or entry_file.parse(data))
+            except DshmemError as error:
+                self._set(entry_id, None, error)
+            self._file_digests[entry_id] = file_digest
+            self._signatures[entry_id] = None
+
+    def take_changes(self) -> set[str] | None:
+        """The ids that changed since the last call; None the first time."""
+        changed, self._changed = self._changed, set()
+        return changed
+
+    def revision(self) -> str:
+        return digest(ascii((sorted(self._file_digests.items()), self._single_file[0])).encode())
+
+    def damaged_ids(self) -> list[str]:
+        return sorted(self._damaged)
+
+    def problems(self) -> list[Problem]:
+        problems = [
+            Problem(code, one_line(str(self._layout.entry(entry_id))), message, remedy)
+            for entry_id, (code, message, remedy) in sorted(self._damaged.items())
+        ]
+        for code, message, remedy in self._single_file[1]:
+            # Another tool's file of the same name is no fault of this tier.
+            problem = Problem(code, str(self._layout.single_file), message, remedy)
+            problems.append(
+                problem._replace(severity="warning") if code == "MEMORY_STORE_FORMAT" else problem
+            )
+        return problems
+
+    def save(self) -> None:
+        if self._unsaved >= _WORTH_SAVING:
+            rows = list(map(tuple, self.entries.values()))
+            known = self._signatures, self._file_digests, self._damaged, self._single_file
+            self._cache.save((rows, self.tombstones, self.bottom_layer, *known))
+            self._unsaved = 0
+
+    def _load_cache(self) -> None:
+        self.generation = 1
+        if cached := self._cache.load():
+            rows, self.tombstones, self.bottom_layer, *known = cached
+            self._signatures, self._file_digests, self._damaged, self._single_file = known
+            self.entries = {row[0]: tuple.__new__(Entry, row) for row in rows}
+
+    def _list(self) -> dict[str, Signature]:
+        found, size = {}, 0
+        for child in self._layout.children(self._layout.entries):
+            name = child.name
+            if child.is_symlink():
+                self._layout.check_link(Path(child.path))
+            if name.endswith(".json") and name[0] != ".":  # editors and macOS leave dot files
+                try:
+                    info = child.stat(follow_symlinks=False)
+                except FileNotFoundError:
+                    continue
+                found[name[:-5]] = status = signature(info)
+                if status[2] <= MAX_FILE_BYTES:
+                    size += status[2]
+        self._layout.check_size(len(found), size)
+        self.size = size
+        return found
+
+    def _read(self, entry_id: str, path: Path, status: Signature | None = None) -> bool:
+        try:
+            if not is_entry_id(entry_id):
+                hint = "Rename it with letters, digits, dots and dashes only."
+                raise DshmemError("MEMORY_STORE_MALFORMED", "The file's name cannot be an id.", hint)
+            with io_errors("read the file"):
+                data = read_entry(path)
+            self.put(entry_id, data)
+        except DshmemError as error:
+            if self._damaged.get(entry_id) != _fault(error):
+                self._set(entry_id, None, error)
+            self._signatures[entry_id] = None  # cheap to try again, and the cause may pass
+            return True
+        if data is not None:
+            self._signatures[entry_id] = status
+            self._unsaved += status is not None
+        return data is not None
+
+    def _set(self, entry_id: str, document: Document | None, error: DshmemError | None = None) -> None:
+        for table in (self.entries, self.tombstones, self._damaged, self._file_digests):
+            table.pop(entry_id, None)
+        if error:
+            self._damaged[entry_id] = _fault(error)
+        elif document and fold.is_tombstone(document):
+            self.tombstones[entry_id] = fold.digest_in(document)
+        elif document:
+            self.entries[entry_id] = fold.entry_of(document, entry_id, self.name)
+        if document and self._by_digest is not None:  # ids left behind are harmless: a plan rereads them
+            self._by_digest.setdefault(fold.digest_in(document) or "", []).append(entry_id)
+        if self._changed is not None:
+            self._changed.add(entry_id)
+        self.generation += 1
+        self._unsaved = _WORTH_SAVING
+
+    def _scan_single_file(self) -> None:
+        documents: dict[str, Document] = {}
+        faults: list[Fault] = []
+        file_digest = None
+        try:
+            if os.path.exists(path := self._layout.single_file):
+                with io_errors("read the file"):
+                    data = files.read_bytes(path, _MAX_SINGLE_FILE_BYTES, "MEMORY_STORE_MALFORMED")
+                if (file_digest := digest(data)) == self._single_file[0]:
+                    return
+                from dshmem.store.single_file import SingleFile
+
+                store = SingleFile(data, self.name)
+                documents, faults = store.documents, list(map(_fault, store.skipped[:20]))
+        except DshmemError as error:
+            faults = [_fault(error)]
+        previous, self.bottom_layer, self._single_file = self.bottom_layer, documents, (file_digest, faults)
+        for entry_id in (previous.keys() | documents.keys()) - self._signatures.keys():
+            self._set(entry_id, documents.get(entry_id))

@@ -1,0 +1,213 @@
+"""One tier: reading it consistently, and committing to it under its lock."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dshmem import clock
+from dshmem.domain.entry import Origin, TierName
+from dshmem.domain.fold import Document
+from dshmem.domain.plan import Plan
+from dshmem.errors import DshmemError, Problem, io_errors, some_of
+from dshmem.settings.model import Settings
+from dshmem.store import entry_file, git
+from dshmem.store.history import Commit, History
+from dshmem.store.journal import Interrupted, Journal, Writes, read_entry
+from dshmem.store.layout import Layout
+from dshmem.store.snapshot import Signature, Snapshot, signature
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+LOCK_SECONDS = 10.0
+
+
+def status_of(path: Path) -> Signature | None:
+    try:
+        return signature(os.lstat(path))
+    except OSError:
+        return None
+
+
+class Tier:
+    """Not safe for threads by itself: callers hold `guard`, which `locked` also takes."""
+
+    def __init__(self, name: TierName, root: Path, work_tree: Path | None, settings: Settings) -> None:
+        self.name = name
+        self.work_tree = work_tree
+        self.settings = settings
+        self.layout = Layout(root, trusted=name == "user")
+        self.snapshot = Snapshot(name, self.layout)
+        self.history = History(self.layout)
+        self.guard = threading.RLock()
+        self._journal = Journal(self.layout, work_tree)
+        self._interrupted: Interrupted | None = None
+        self._history_problem: Problem | None = None
+        self._stamp: object = None
+        self._scanned_at = 0.0
+        self._created_at: object = None
+
+    def refresh(self, max_age: float = 0.0) -> None:
+        """Bring the snapshot up to date.
+
+        The directories' times and the counter show every write by git or dshmem. Only an edit in place
+        needs a look at each file, which is skipped if the last one was under `max_age` seconds ago.
+        """
+        with self.guard, io_errors(f"read the {self.name} tier"):
+            stamp = self._take_stamp()
+            if stamp == self._stamp and time.monotonic() - self._scanned_at < max_age:
+                return
+            self._stamp = None
+            self.layout.check_directories()
+            while True:
+                batch = self._journal.counter().batch
+                self._interrupted = self._journal.interrupted()
+                self.snapshot.scan(self._overlay())
+                if self._journal.counter().batch == batch:  # else several files changed under the scan
+                    break
+            if self._interrupted is None:  # whether a journal still counts depends on git's HEAD too
+                self._stamp, self._scanned_at = stamp, time.monotonic()
+
+    @contextmanager
+    def locked(self, max_age: float = 0.0) -> Iterator[None]:
+        """Hold the lock, with any interrupted commit finished and the snapshot current."""
+        import filelock
+
+        with self.guard, io_errors(f"write to the {self.name} tier"):
+            self.refresh(max_age)  # refuses links before anything is created
+            if self._stamp is None or self._created_at != self._stamp:
+                self.layout.create()
+            try:
+                self._lock.acquire(timeout=LOCK_SECONDS, poll_interval=0.003)
+            except filelock.Timeout:
+                message = f"Another process has held {self.layout.lock} for {LOCK_SECONDS:g} seconds."
+                hint = "Try again. The lock is freed when that process ends; do not delete the file."
+                raise DshmemError("MEMORY_STORE_LOCKED", message, hint) from None
+            try:
+                self._journal.recover()
+                self.refresh(max(max_age, LOCK_SECONDS))
+                yield
+            finally:
+                self._lock.release()
+
+    @contextmanager
+    def transaction(
+        self, origin: Origin, max_age: float = 0.0, progress: Callable[[], None] = lambda: None
+    ) -> Iterator[Plan]:
+        """Commit the plan's commands together when the block ends, or none of them if it raises."""
+        with self.locked(max_age):
+            plan = self.plan(origin)
+            yield plan
+            plan.check_capacity()
+            writes = {entry_id: entry_file.encode(document) for entry_id, document in plan.writes.items()}
+            self.commit(writes, origin, plan.writes, progress)
+
+    def plan(self, origin: Origin) -> Plan:
+        """Outside a transaction this is a dry run."""
+        return Plan(self.snapshot, self.settings.max_entries, origin, clock.now(), clock.today())
+
+    def commit(
+        self,
+        writes: Writes,
+        origin: Origin | None,
+        documents: Mapping[str, Document] | None = None,
+        progress: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Write files while `locked`. Without an origin the commit is left out of the history."""
+        if not writes:
+            return
+        before = {entry_id: read_entry(self.layout.entry(entry_id)) for entry_id in writes}
+        growth = sum(len(writes[i] or b"") - len(before[i] or b"") for i in writes)
+        new_files = sum(data is None for data in before.values())
+        self.layout.check_size(self.snapshot.file_count() + new_files, self.snapshot.size + growth)
+        undisturbed, self._stamp = self._take_stamp() == self._stamp, None
+        self._journal.commit(writes, before, progress)
+        for entry_id, data in writes.items():
+            self.snapshot.put(entry_id, data, (documents or {}).get(entry_id))
+        self.snapshot.size += growth
+        if origin and self.settings.keep_history:
+            self._record(origin, before, writes)
+        if undisturbed:
+            self._stamp = self._created_at = self._take_stamp()
+
+    def undo(self) -> Commit:
+        """Take back the newest commit, to the exact earlier bytes."""
+        with self.locked():
+            commit = next(iter(self.history.commits()), None)
+            if commit is None:
+                raise nothing_to_undo()
+            if commit.branch != git.branch(self.work_tree):
+                message = f"The last change was made on another branch ({commit.branch!r})."
+                raise DshmemError("MEMORY_UNDO_REFUSED", message, "Switch to that branch to undo it.")
+            if changed := [i for i, data in commit.after.items() if not self._still_holds(i, data)]:
+                message = f"Since the last change, something else has changed {some_of(changed)}."
+                raise DshmemError("MEMORY_UNDO_REFUSED", message, "Use dshmem update, or git, instead.")
+            self.commit(commit.before, None)
+            commit.path.unlink()
+            return commit
+
+    def erase_local_traces(self, entry_ids: set[str]) -> None:
+        """While `locked`: drop entries from the history, with whatever a crash left staged."""
+        self.history.forget(entry_ids)
+        self._journal.clear_staged()
+
+    def acknowledge_abandoned(self) -> None:
+        with self.locked():
+            self.layout.abandoned.unlink(missing_ok=True)
+
+    def problems(self) -> list[Problem]:
+        problems = self.snapshot.problems()
+        found = self._interrupted
+        if found and found.state == "foreign":
+            problems.append(Problem.of(self._journal.foreign_error(), self.layout.local))
+        outdated = list(found.after) if found and found.state == "outdated" else []
+        if ids := {*outdated, *self._journal.abandoned_ids()}:
+            message = (
+                f"A change to {some_of(ids)} was cut off, and was not finished as the tree has moved on."
+            )
+            remedy = (
+                "Look at these entries and repeat the command if need be; dshmem check --fix clears this."
+            )
+            problems.append(Problem("interrupted", str(self.layout.root), message, remedy, "warning"))
+        return problems + ([self._history_problem] if self._history_problem else [])
+
+    @cached_property
+    def _lock(self) -> BaseFileLock:
+        import filelock
+
+        return filelock.FileLock(self.layout.lock)
+
+    def _take_stamp(self) -> object:
+        layout = self.layout
+        watched = (layout.root, layout.entries, layout.local, layout.single_file)
+        return self._journal.counter(), *map(status_of, watched)
+
+    def _overlay(self) -> dict[str, Path | None]:
+        if self._interrupted is None or self._interrupted.state != "replayable":
+            return {}
+        return {i: self.layout.staged_entry(i) if new else None for i, new in self._interrupted.after.items()}
+
+    def _record(self, origin: Origin, before: Writes, after: Writes) -> None:
+        try:
+            with io_errors("record the last change for undo"):
+                self.history.record(clock.now(), origin, git.branch(self.work_tree), before, after)
+            self._history_problem = None
+        except DshmemError as error:  # the commit stands, so it must not be reported as failed
+            self._history_problem = Problem.of(error, self.layout.history)._replace(severity="warning")
+
+    def _still_holds(self, entry_id: str, written: bytes | None) -> bool:
+        """git may have checked the same file out again with Windows line ends."""
+        current = read_entry(self.layout.entry(entry_id))
+        return (current and current.replace(b"\r\n", b"\n")) == (written and written.replace(b"\r\n", b"\n"))
+
+
+def nothing_to_undo() -> DshmemError:
+    hint = "Only this machine's last changes can be undone; use git for older ones."
+    return DshmemError("MEMORY_UNDO_REFUSED", "There is nothing to undo.", hint)

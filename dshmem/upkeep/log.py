@@ -1,0 +1,142 @@
+"""Who changed what, and taking the last change back."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+
+from dshmem.domain import fold
+from dshmem.domain.entry import Entry
+from dshmem.domain.fold import Document, Event
+from dshmem.errors import DshmemError
+from dshmem.logbook import Logbook
+from dshmem.projection.lines import shown
+from dshmem.store import entry_file, git
+from dshmem.store.history import Commit
+from dshmem.store.tier import Tier, nothing_to_undo
+from dshmem.workspace import Workspace
+
+_ONLY_IN_GIT = "(an earlier text; see git log)"
+
+
+class Change(NamedTuple):
+    at: str
+    tier: str | None
+    id: str | None
+    type: str
+    origin: str
+    old: str | None = None
+    new: str | None = None
+    note: str | None = None
+
+
+def changes(workspace: Workspace, prefix: str | None, only: str | None, limit: int) -> list[Change]:
+    if prefix:
+        tier, entry_id = workspace.locate(prefix, only, deleted=True)
+        found = list(_entry_changes(tier, entry_id, tier.history.commits()))
+    else:
+        found = [change for tier in workspace.read(only) for change in _tier_changes(tier, limit)]
+        found += (change for change in _learning_changes(workspace) if only in (None, change.tier))
+    return sorted(reversed(found), key=lambda change: change.at, reverse=True)[:limit]
+
+
+def undo(workspace: Workspace, only: str | None) -> list[Change]:
+    newest = [(commits[0].path.name, t) for t in workspace.read(only) if (commits := t.history.commits())]
+    if not newest:
+        raise nothing_to_undo()
+    _, tier = max(newest, key=lambda pair: pair[0])
+    commit = tier.undo()
+    undone = []
+    for entry_id, data in commit.after.items():
+        after, before = _parsed(data), _parsed(commit.before[entry_id])
+        what = (
+            "deleted"
+            if fold.is_tombstone(after)
+            else (after.get("events") or [{}])[-1].get("type", "changed")
+        )
+        texts = after.get("text"), (before or tier.snapshot.bottom_layer.get(entry_id, {})).get("text")
+        undone.append(Change(commit.at, tier.name, entry_id, what, commit.origin, *texts))
+    return undone
+
+
+def log_search(workspace: Workspace, query: str, found: Sequence[Entry]) -> None:
+    record = {"cwd": shown(str(workspace.cwd)), "query": shown(query)[:500], "hits": [e.id for e in found]}
+    try:
+        Logbook(workspace.state_directory, "search").append(record)
+    except OSError as error:
+        workspace.host.warn(f"The search was not logged: {error}. Check the setting stateDir.")
+
+
+def versions(tier: Tier, entry_id: str, commits: Sequence[Commit]) -> list[Document]:
+    """Every readable state of an entry's file that this machine has, oldest first."""
+    found = [_parsed(side.get(entry_id)) for c in reversed(commits) for side in (c.before, c.after)]
+    with suppress(DshmemError):
+        found.append(tier.snapshot.document(entry_id) or {})
+    return list(filter(None, (tier.snapshot.bottom_layer.get(entry_id), *found)))
+
+
+def _parsed(data: bytes | None) -> Document:
+    with suppress(DshmemError):
+        return entry_file.parse(data) if data else {}
+    return {}
+
+
+def _tier_changes(tier: Tier, limit: int) -> Iterator[Change]:
+    commits = tier.history.commits()
+    newest = heapq.nlargest(limit, tier.snapshot.entries.values(), key=lambda entry: entry.updated_at)
+    ids = {entry.id for entry in newest} | {i for commit in commits for i in islice(commit.after, limit)}
+    for entry_id in sorted(ids):
+        yield from _entry_changes(tier, entry_id, commits)
+
+
+def _entry_changes(tier: Tier, entry_id: str, commits: Sequence[Commit]) -> Iterator[Change]:
+    """The file's events, filled in from the local history: superseded texts, folded events, deletes."""
+    holders = [h for d in versions(tier, entry_id, commits) for h in (d, *(d.get("events") or ()))]
+    texts = {fold.digest_in(holder): holder["text"] for holder in holders if holder.get("text")}
+    branch = git.branch(tier.work_tree)
+    here = [commit for commit in commits if commit.branch == branch]
+    documents = versions(tier, entry_id, here)
+    events: dict[tuple[Any, ...], Event] = {}
+    for document in documents:
+        if not fold.is_tombstone(document):
+            unrecorded_at = document.get("updatedAt") or fold.UNKNOWN_TIME
+            own = document.get("events") or []
+            for event in fold.recorded_events(document, unrecorded_at) if document is documents[-1] else own:
+                # Folding raises the first event's revision, so that one is known by its time alone.
+                events.setdefault((event["at"], event["type"] != "added" and event["revision"]), event)
+    for commit in here:
+        if fold.is_tombstone(_parsed(commit.after.get(entry_id))):
+            events[commit.at, "deleted"] = {"at": commit.at, "type": "deleted", "origin": commit.origin}
+    text = None
+    for event in sorted(events.values(), key=lambda event: event["at"]):
+        old = None if event["type"] == "added" else text
+        if known_as := fold.digest_in(event):
+            text = event.get("text") or texts.get(known_as, _ONLY_IN_GIT)
+        others = [name for name in fold.changes_in(event) if name not in ("text", "retired")]
+        note = ", ".join(others) if others and event["type"] != "added" else None
+        new = None if event["type"] == "deleted" else text
+        yield Change(event["at"], tier.name, entry_id, event["type"], event["origin"], old, new, note)
+    if entry_id in tier.snapshot.tombstones and not any(e["type"] == "deleted" for e in events.values()):
+        yield Change(fold.UNKNOWN_TIME, tier.name, entry_id, "deleted", "unknown", note="see git log")
+
+
+def _learning_changes(workspace: Workspace) -> Iterator[Change]:
+    """What went live is among the entries' own events."""
+    from dshmem.learning.state import LearningState
+
+    for record in LearningState(workspace).log_records():
+        if record["type"] not in ("run", "live"):
+            get = record.get
+            yield Change(
+                record["at"],
+                get("tier"),
+                get("id"),
+                record["type"],
+                "consolidator",
+                None,
+                get("text"),
+                get("reason"),
+            )

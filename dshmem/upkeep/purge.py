@@ -1,0 +1,90 @@
+"""Removing every trace of an entry's text that dshmem holds."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import orjson
+
+from dshmem.cache import clear_caches
+from dshmem.domain import fold
+from dshmem.domain.text import comparable
+from dshmem.learning.state import LearningState
+from dshmem.logbook import Logbook
+from dshmem.store import entry_file
+from dshmem.store.tier import Tier
+from dshmem.upkeep.log import versions
+from dshmem.workspace import Workspace
+
+
+class Purged(NamedTuple):
+    id: str
+    tier: str
+    out_of_reach: list[str]
+
+
+class _Traces:
+    """The ids and wordings to look for."""
+
+    def __init__(self, entry_id: str, texts: set[str]) -> None:
+        self.needles = {entry_id}
+        self.add(texts)
+
+    def add(self, texts: set[str]) -> None:
+        self.needles |= set(filter(None, map(comparable, texts)))
+
+    def occur_in(self, value: Any) -> bool:
+        if isinstance(value, dict):
+            value = [*value, *value.values()]
+        if isinstance(value, list):
+            return any(map(self.occur_in, value))
+        if not isinstance(value, str):
+            return False
+        haystack = comparable(value)
+        return any(needle in haystack for needle in self.needles)
+
+
+def purge(workspace: Workspace, prefix: str, only: str | None) -> Purged:
+    tier, entry_id = workspace.locate(prefix, only, deleted=True)
+    with tier.locked():
+        documents = versions(tier, entry_id, tier.history.commits())
+        holders = [holder for document in documents for holder in (document, *(document.get("events") or ()))]
+        traces = _Traces(entry_id, {holder["text"] for holder in holders if holder.get("text")})
+        digests = set(filter(None, map(fold.digest_in, holders)))
+        ids = {entry_id} | {i for i, last in tier.snapshot.tombstones.items() if last in digests}
+        # The tombstone stays, without a digest: a merge would otherwise bring the file back.
+        tier.commit({i: entry_file.encode(fold.tombstone(i, None)) for i in ids}, None)
+        tier.erase_local_traces(ids)
+    _erase_state(workspace, traces)
+    clear_caches()
+    return Purged(entry_id, tier.name, _out_of_reach(workspace, tier, entry_id, traces))
+
+
+def _erase_state(workspace: Workspace, traces: _Traces) -> None:
+    learning = LearningState(workspace)
+    # The person's own wording of a learned fact is a trace of it too.
+    records = filter(traces.occur_in, learning.logbook.read())
+    traces.add({record["evidence"] for record in records if record["type"] == "live"})
+    learning.erase(traces.occur_in)
+    Logbook(workspace.state_directory, "search").remove(traces.occur_in)
+    for path in (workspace.state_directory / "sessions").glob("*"):
+        with suppress(ValueError, FileNotFoundError):
+            if not traces.occur_in(orjson.loads(path.read_bytes())):
+                continue
+        path.unlink(missing_ok=True)
+
+
+def _out_of_reach(workspace: Workspace, tier: Tier, entry_id: str, traces: _Traces) -> list[str]:
+    places = [
+        "git history and other clones, if the entry was ever committed",
+        "dsh's own session logs, and the model provider, if a session ever saw it",
+    ]
+    if entry_id in tier.snapshot.bottom_layer:
+        places.append(f"{tier.layout.single_file} and its history/ folder, which dshmem never writes")
+    else:
+        places.append("deepseek-memory's memory.json, or any other file it was imported from or exported to")
+    others = [e for t in workspace.read() for e in t.snapshot.entries.values() if traces.occur_in(e.text)]
+    return places + [
+        f"entry {entry.id} ({entry.tier}), which holds the same text: purge it too" for entry in others
+    ]

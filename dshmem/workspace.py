@@ -1,0 +1,223 @@
+"""The settings, tiers and search indexes that belong to one working directory."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dshmem import clock, locations
+from dshmem.domain.entry import TIERS, Entry, TierName
+from dshmem.domain.plan import not_found
+from dshmem.errors import DshmemError, Problem, some_of
+from dshmem.projection.block import Block, render_block
+from dshmem.settings import sources
+from dshmem.store.layout import Layout
+from dshmem.store.tier import Tier, status_of
+
+if TYPE_CHECKING:
+    from dshmem.search.corpus import Corpus
+    from dshmem.search.finder import Finder
+
+
+def _log_warning(message: str) -> None:
+    import logging
+
+    logging.getLogger("dshmem").warning(message)
+
+
+class Host:
+    """How the program around the memory wants it to behave."""
+
+    def __init__(
+        self,
+        *,
+        warn: Callable[[str], None] = _log_warning,
+        in_turn: bool = False,
+        max_age: float = 0.0,
+    ) -> None:
+        self.warn = warn
+        self.in_turn = in_turn
+        """A model is waiting: go on without a tier that is refused, and never wait for embeddings."""
+        self.max_age = max_age
+        """For how many seconds a look at every file holds; see `Tier.refresh`."""
+        self.finders: dict[str | None, Finder] = {}
+
+
+def this_host() -> str:
+    if hasattr(os, "uname"):
+        return os.uname().nodename
+    import socket
+
+    return socket.gethostname()
+
+
+class Workspace:
+    def __init__(self, cwd: Path | None, overrides: Mapping[str, Any], host: Host, source: str) -> None:
+        self.cwd = cwd
+        self.host = host
+        self.guard = threading.RLock()
+        self.layers = [
+            sources.file_layer(locations.user_config_path()),
+            sources.environment_layer(),
+            sources.checked_layer(source, overrides),
+        ]
+        self.settings = sources.combine(self.layers)
+        self.locations = {
+            "project": locations.project_location(cwd, self.settings),
+            "user": locations.user_location(self.settings),
+        }
+        self._watched = self._watch()
+        self._config_problems: list[Problem] = []
+        self._refusals: dict[TierName, DshmemError] = {}
+        self._corpora: dict[TierName, Corpus] = {}
+        self.tiers: dict[TierName, Tier] = {}
+        self._open_tiers()
+
+    @cached_property
+    def state_directory(self) -> Path:
+        return locations.state_directory(self.settings)
+
+    def is_current(self) -> bool:
+        """Whether opening the same directory again would find the same settings and tiers."""
+        configs, markers = self._watched
+        return all(status_of(path) == status for path, status in configs) and all(
+            os.path.lexists(path) == existed for path, existed in markers
+        )
+
+    def tier(self, name: str) -> Tier:
+        if name not in TIERS:
+            raise DshmemError("MEMORY_TIER_UNKNOWN", "That tier does not exist.", "Use project or user.")
+        if name not in self.tiers:
+            other = "user" if name == "project" else "project"
+            message = f"The {name} tier is off: {self.locations[name].reason}."
+            raise DshmemError("MEMORY_TIER_DISABLED", message, f"To use the other one, give --tier {other}.")
+        return self.tiers[name]
+
+    def read(
+        self, only: str | None = None, *, max_age: float | None = None, lenient: bool = False
+    ) -> list[Tier]:
+        """The tiers, up to date."""
+        readable = []
+        for tier in [self.tier(only)] if only else self.tiers.values():
+            try:
+                tier.refresh(self.host.max_age if max_age is None else max_age)
+            except DshmemError as error:
+                self._refusals[tier.name] = error
+                if only or not (lenient or self.host.in_turn):
+                    raise
+            else:
+                self._refusals.pop(tier.name, None)
+                readable.append(tier)
+        return readable
+
+    def problems(self, only: str | None = None) -> list[Problem]:
+        """What the last read found."""
+        problems = [] if only == "user" else list(self._config_problems)
+        for name, tier in self.tiers.items():
+            if only in (None, name):
+                refusal = self._refusals.get(name)
+                problems += [Problem.of(refusal, tier.layout.root)] if refusal else tier.problems()
+        return problems
+
+    def locate(self, prefix: str, only: str | None = None, *, deleted: bool = False) -> tuple[Tier, str]:
+        """The one entry whose id is or begins with `prefix`; with `deleted`, tombstones count too."""
+        prefix = prefix.strip().strip("[]")
+        tables = [(t, t.snapshot.entries) for t in self.read(only)]
+        found = [(tier, prefix) for tier, entries in tables if prefix in entries]
+        if not found and prefix:
+            for tier, entries in tables:
+                ids = (*entries, *tier.snapshot.damaged_ids(), *tier.snapshot.tombstones)
+                found += [(tier, entry_id) for entry_id in ids if entry_id.startswith(prefix)]
+            # A whole id never stands for a longer one, even once it is deleted.
+            found = [pair for pair in found if pair[1] == prefix] or found
+            found = [(tier, i) for tier, i in found if deleted or i not in tier.snapshot.tombstones]
+        if not found:
+            raise not_found(prefix)
+        if len(found) > 1:
+            message = f"That id fits {some_of(f'{entry_id} ({tier.name})' for tier, entry_id in found)}."
+            raise DshmemError("MEMORY_ENTRY_AMBIGUOUS", message, "Give more of the id, or the tier (--tier).")
+        return found[0]
+
+    def applicable(self, tier: Tier) -> list[Entry]:
+        """The entries that hold today, on this machine."""
+        today, host = clock.today(), this_host()
+        entries = tier.snapshot.entries.values()
+        return [
+            e for e in entries if not e.retired and (e.expires or today) >= today and e.host in (None, host)
+        ]
+
+    def block(self, tiers: Sequence[Tier], at_most: int | None = None) -> Block:
+        budgets = {t.name: min(t.settings.inject_chars, at_most or t.settings.inject_chars) for t in tiers}
+        return render_block({tier.name: self.applicable(tier) for tier in tiers}, budgets)
+
+    @cached_property
+    def finder(self) -> Finder:
+        from dshmem.search.finder import Finder
+
+        model = self.settings.semantic_model if self.settings.semantic else None
+        if model not in self.host.finders:
+            self.host.finders[model] = Finder(model, background=self.host.in_turn, warn=self.host.warn)
+        return self.host.finders[model]
+
+    def corpora(self, tiers: Sequence[Tier]) -> list[Corpus]:
+        from dshmem.search.corpus import Corpus
+
+        for tier in tiers:
+            if tier.name not in self._corpora:
+                self._corpora[tier.name] = Corpus(str(tier.layout.root))
+            self._corpora[tier.name].sync(tier.snapshot.entries, tier.snapshot.take_changes())
+        return [self._corpora[tier.name] for tier in tiers]
+
+    def search(
+        self, query: str, limit: int, accept: Callable[[Entry], bool], only: str | None
+    ) -> list[Entry]:
+        host = this_host()
+
+        def prefer(entry: Entry) -> tuple[bool, bool, bool, str, str]:
+            return entry.host == host, entry.tier == "project", entry.host is None, entry.updated_at, entry.id
+
+        return self.finder.search(query, self.corpora(self.read(only)), limit, accept, prefer)
+
+    def save_caches(self) -> None:
+        # Read first, so that what another process purged is not written out again.
+        tiers = self.read(max_age=float("inf"), lenient=True)
+        for tier in tiers:
+            tier.snapshot.save()
+        for corpus in self.corpora([t for t in tiers if t.name in self._corpora]) if self._corpora else ():
+            corpus.save()
+        if "finder" in self.__dict__:
+            self.finder.save()
+
+    def _open_tiers(self) -> None:
+        project, user = self.locations["project"], self.locations["user"]
+        if project.path and project.path == user.path:
+            self.locations["project"] = project = locations.Location(None, "its directory is the user tier")
+        self.project_layers = list(self.layers)
+        if project.path:
+            config = project.path / "config.json"
+            try:
+                Layout(project.path, trusted=False).check_link(config)
+                self.project_layers.insert(1, sources.file_layer(config, project=True))
+            except DshmemError as error:
+                self._config_problems.append(Problem.of(error, config))
+            settings = sources.combine(self.project_layers)
+            self.tiers["project"] = Tier("project", project.path, project.work_tree, settings)
+        if user.path:
+            self.tiers["user"] = Tier("user", user.path, None, self.settings)
+
+    def _watch(self) -> tuple[list[tuple[Path, object]], list[tuple[str, bool]]]:
+        project = self.locations["project"]
+        configs = [locations.user_config_path(), *([project.path / "config.json"] if project.path else ())]
+        markers = [str(self.cwd)] if self.cwd else []
+        for folder in (self.cwd, *self.cwd.parents) if self.cwd else ():
+            markers.append(str(folder / ".git"))
+            if folder == project.work_tree:
+                break
+            tier = folder / locations.PROJECT_DIRECTORY
+            if tier != project.path or project.work_tree:
+                markers.append(str(tier / "entries" if project.work_tree else tier))
+        return [(p, status_of(p)) for p in configs], [(p, os.path.lexists(p)) for p in markers]
