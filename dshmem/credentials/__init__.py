@@ -1,10 +1,10 @@
 """Find and mask credentials in text.
 
 A secret is known by its shape (`shapes`), by its place in a URL, header or command (`syntax`), or by a
-label before it (`labels`, `labelled`). Every rule waits behind a substring test and is compiled on first use.
+label before it (`labelled`). Every rule waits behind a substring test and is compiled on first use.
 """
 
-from dshmem.credentials.labelled import find_labelled
+from dshmem.credentials.labels import find_labels
 from dshmem.credentials.scan import MASK, Finding, lower_in_place
 from dshmem.credentials.shapes import find_shapes
 from dshmem.credentials.syntax import find_by_syntax
@@ -21,8 +21,12 @@ def find(text: str, *, long_hex: bool = False) -> list[Finding]:
     candidates = [
         *find_shapes(text, long_hex=long_hex),
         *find_by_syntax(text, lowered),
-        *find_labelled(text, lowered),
     ]
+    if labels := list(find_labels(text, lowered)):
+        # Imported late, since most runs meet no label and start-up time counts.
+        from dshmem.credentials.labelled import find_labelled
+
+        candidates += find_labelled(text, lowered, labels)
     # The sort is stable, so a vendor's name wins over a label's general word.
     candidates.sort(key=lambda finding: finding.start)
     findings: list[Finding] = []

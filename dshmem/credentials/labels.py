@@ -11,6 +11,7 @@ Sort = Literal["password", "pin", "secret", "hint", "account"]
 _ENGLISH: dict[str, Sort] = {
     "pass": "password", "pw": "password", "psw": "password", "psk": "password", "pin": "pin",
     "secret": "secret", "token": "secret", "key": "hint", "auth": "hint", "sess": "hint", "sk": "hint",
+    "recovery code": "password", "backup code": "password",
     "pat": "hint", "salt": "hint", "cred": "account", "login": "account", "log in": "account",
     "sign in": "account", "account": "account",
 }  # fmt: skip
@@ -20,7 +21,7 @@ _OTHER: dict[str, Sort] = {
     "權杖": "secret", "凭证": "secret", "凭据": "secret", "憑證": "secret", "токен": "secret",
     "секрет": "secret", "ключ": "hint", "пин": "pin", "账号": "account", "帐号": "account",
     "帳號": "account", "账户": "account", "账密": "account", "登录": "account",
-    "логин": "account", "учетк": "account", "учётк": "account", "доступ": "account",
+    "恢复码": "password", "логин": "account", "учетк": "account", "учётк": "account", "доступ": "account",
 }  # fmt: skip
 _ALL = _ENGLISH | _OTHER
 # What may follow a stem within the same word.
@@ -29,7 +30,7 @@ _ENDINGS = {
     "pw": ("d", ""),
     "psw": ("d", ""),
     "pin": (" code", "码", "碼", ""),
-    "sess": ("ionid", "ion_id", "ion", "id"),
+    "sess": ("ionid", "ion_id", "id"),
     "cred": ("entials", "ential", "s"),
     "key": ("_base", "-data", ""),
     "парол": ("ь", "ем", "я", "и", "ьная фраза"),
@@ -42,7 +43,7 @@ _ENDINGS = {
 }
 # Stems this short are also the tails of other words: "bypass", "task", "spin".
 _WHOLE_WORDS = frozenset({"pin", "sk", "pat", "salt", "пин", "пасс", "ключ"})
-_PASS_COMPOUNDS = ("require", "store", "key", "db", "ssh", "admin", "root", "user", "smtp", "pg")
+_PASS_COMPOUNDS = ("require", "store", "key", "db", "ssh", "admin", "root", "user", "smtp", "pg", "bind")
 _SECRET_KEY = (
     r"(?:api|access|secret|private|priv|app|auth|account|signing|sign|encryption|encrypt|master|license|client"
     r"|admin|service|role|subscription|shared|aes|hmac|jwt|webhook|consumer)[ _.-]?$"
@@ -92,7 +93,9 @@ def _sort_of(text: str, lowered: str, stem: str, start: int, end: int) -> Sort |
         stem in _WHOLE_WORDS or (word in {"pass", "pw"} and not before.endswith(_PASS_COMPOUNDS))
     ):
         return None
-    if word == "auth" and before.endswith(("master", "redis_", "redis.")):
+    if word == "auth" and (
+        before.endswith(("master", "redis_", "redis.", "neo4j_")) or text.startswith("AUTH ", start)
+    ):
         return "password"
     if _ALL[stem] not in {"secret", "hint"}:
         return _ALL[stem]

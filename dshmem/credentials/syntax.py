@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
+from dshmem.credentials.nearby import is_plainly_password
 from dshmem.credentials.scan import Finding, present, regex
 from dshmem.credentials.values import is_literal, is_name, looks_generated, looks_like_password, read_value
 
 # The rest of one command, continuation lines included, up to the space before an option.
-_ARGUMENTS = r"(?![a-z_-])(?:\\\r?\n|[^\n|;&`]){0,240}?\s"
+_ARGUMENTS = r"(?![a-z_-])(?:\\\r?\n|(?!, |\. )[^\n|;&`，。]){0,240}?\s"
 _USER = r"""["']?[\w.@\\${}-]{0,64}+"""
 
 # Programs and the option that carries their password. Case matters: `mysql -P` is the port.
@@ -19,6 +20,7 @@ _OPTIONS = (
     ("redis-cli valkey-cli redis-benchmark", "-a "),
     ("sqlcmd bcp isql ipmitool zip mosquitto_pub mosquitto_sub", "-P "),
     ("ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami add-generic-password", "-w "),
+    ("snmpwalk snmpget", "-[cAX] "),
     ("ssh-keygen", "-[NP] "),
     ("openssl", "(?:-k |-pass(?:in|out)? pass:)"),
     ("curl etcdctl", f"(?:-[a-zA-Z]{{0,4}}[uU] ?|--(?:proxy-)?user[ =]){_USER}:"),
@@ -39,6 +41,10 @@ def _is_argument(value: str) -> bool:
     return _is_given(value) and not regex(r"-|\d{1,5}(?::\d{1,5})?$").match(value)
 
 
+def _is_not_a_port(value: str) -> bool:
+    return looks_like_password(value) and not regex(r"[\d.:-]++(?:/\w+)?$|[a-z\d]++-[a-z\d-]++$").match(value)
+
+
 def _is_token(value: str) -> bool:
     return looks_generated(value, 10) or (len(value) >= 12 and looks_like_password(value))
 
@@ -52,7 +58,11 @@ _LEAD_INS: dict[str, tuple[str, str, Callable[[str], bool]]] = {
     ),
     "bearer ": ("bearer token", r"bearer ++", _is_token),
     "basic ": ("authorization header", r"basic (?=[a-z0-9+/]{10,400}+={0,2}+(?![\w.-]))", looks_generated),
-    "identified ": ("password", r"identified (?:with \w{1,40} )?by ", _is_given),
+    "identified ": (
+        "password",
+        r"""identified (?:with \w{1,40} )?by (?=['"]|\w{1,64};|[a-z_]{0,32}\d)""",
+        _is_given,
+    ),
     "sqlplus": ("password", r"sqlplus (?:-\w )?\w{1,40}/", _is_given),
     "auth": ("password", r"""auth(?:entication)? ?[=:]? ?[(\[]["'][^"'\n]{1,64}["'], ?(?=["'])""", _is_given),
     "login(": ("password", r"""login\([^,\n]{1,64}, ?(?=["'])""", _is_given),
@@ -61,11 +71,21 @@ _LEAD_INS: dict[str, tuple[str, str, Callable[[str], bool]]] = {
     "chpasswd": ("password", r"""echo ["']?\w{1,32}:(?=[^|\n]{1,80}\| ?(?:sudo )?chpasswd)""", _is_given),
     "echo ": (
         "password",
-        r"echo (?:-n )?(?=[^|\n]{1,200}+\|"
-        r"(?: ?sudo -s |[^|\n]{0,99}(?:password-stdin|passwd --stdin|with-token)))",
+        (
+            r"echo (?:-n )?(?=[^|\n]{1,200}+\|"
+            r"(?: ?sudo -s |[^|\n]{0,99}(?:password-stdin|passwd --stdin|with-token)))"
+        ),
         _is_argument,
     ),
     ":5432:": ("password", r":5432:[\w*-]{1,64}:[\w*-]{1,64}:", _is_given),
+    "/user:": ("password", r"/user:\S{1,64}+ ", looks_like_password),
+    " /p:": ("password", r" /p:", _is_not_a_port),
+    " -u": ("password", r" (?:-u|--user(?:name)?)[ =]?[a-z][\w.@-]{0,64}+ -p[ =]?", _is_not_a_port),
+    "getconnection(": ("password", r"""getconnection\((?:[^,\n]{1,200}+,){2} ?(?=")""", _is_given),
+    "admin": ("password", r"""admin["'`]?(?: ?[/:,] ?| )""", is_plainly_password),
+    "root": ("password", r"""root["'`]?(?: ?[/:,] ?| )""", is_plainly_password),
+    "ak=": ("secret key", r"\bak=", looks_generated),
+    " p:": ("password", r"\bu(?:ser)?: ?\S{1,64}+ (?:/ )?p: ?", looks_like_password),
     "sig=": ("URL signature", r"[?&;]sig=", looks_generated),
     "signature=": ("URL signature", r"[?&-]signature=", looks_generated),
 }

@@ -30,13 +30,13 @@ _PLACEHOLDER = (
 _LOCATION = (
     r"(?:~|\.{1,2})?/[\w.@~/-]*$|[A-Za-z]:[\\/]|[\w.-]+(?:/[a-z_.-]+\d{0,2})+/?(?:#\w+)?$"
     r"|[\w./-]*\.(?:env|json|ya?ml|toml|txt|pem|key|pub|crt|p12|jks|conf|cfg|ini|md|py|[jt]sx?|go|sh|xml"
-    r"|kdbx|properties|gpg|age|com|org|net|io|cn|ru|dev|local|internal)(?::\d+)?$"
+    r"|html|sql|kdbx|properties|gpg|age|com|org|net|io|cn|ru|dev|local|internal)(?::\d+)?$"
 )
 _TECHNICAL = (
     r"(?:(?:argon2(?:id|i|d)?|[bs]crypt|pbkdf2|hmac|sha-?\d{1,3}|md5|sm[234]|aes-?\d*|gcm|cbc|rsa-?\d*|scram"
     r"|[hrep]s(?:256|384|512)|(?:ed|x|curve)25519|p-?(?:256|384)|(?:secp|prime)\w+|chacha20|poly1305|ecdsa"
     r"|base(?:32|58|64)(?:url)?|utf-?(?:8|16)(?:mb4)?|oauth-?2?|pkcs#?\d+|x\.?509|uuid-?v?\d?|wpa[23]|psk"
-    r"|1password|auth0|k8s|[2m]fa|fido2|tls|u?int\d+|(?:var)?char\d?|caching_sha2_password|ssh"
+    r"|oidc|saml2?|1password|auth0|k8s|[2m]fa|fido2|tls|u?int\d+|(?:var)?char\d?|caching_sha2_password|ssh"
     r"|(?:rfc|iso|cve)[\d-]+|v?\d+(?:\.\d+)+|\d{4}-\d\d-\d\d(?:t[\d:.z]+)?|\d\d?:\d\d"
     r"|\d[\d,.-]*\+?-?(?:ms|[smhdk]|[kmg]b|sec|min|(?:bit|byte|char|character|digit|day|hour|minute|second)s?)"
     r"|encoded|encrypted|hashed|protected|based|only|signed)(?:[-_/+]|$))+$"
@@ -51,6 +51,22 @@ _STATUS_WORDS = """
     write read include omit same-origin always never failed denied weak strong short long mandatory needed
     plaintext plain stdin file sensitive private public in is the and or for with to from via pending done
 """
+
+
+_REMARK_WORDS = (
+    "the",
+    "and",
+    "for",
+    "with",
+    "from",
+    "ask",
+    "see",
+    "not",
+    "stored",
+    "kept",
+    "required",
+    "must",
+)
 
 
 class Value(NamedTuple):
@@ -103,7 +119,7 @@ def _character_class(character: str) -> int:
 
 def _is_jumbled(value: str) -> bool:
     """Whether digits and cases alternate more often than they do in names made of words."""
-    classes = [_character_class(character) for character in value[:_HEAD]]
+    classes = [_character_class(character) for character in value[:64]]
     changes = sum(a != b and a != 0 and b != 0 and (a, b) != (3, 2) for a, b in pairwise(classes))
     return changes >= max(3, len(classes) / 5.5)
 
@@ -112,7 +128,7 @@ def looks_generated(value: str, shortest: int = 16) -> bool:
     """Whether the value looks like a machine-made key."""
     if len(value) < shortest or not value.isascii() or " " in value or is_stand_in(value):
         return False
-    if regex(_TECHNICAL).match(value.lower()):
+    if regex(_TECHNICAL).match(value.lower()) or is_name(value):
         return False
     if regex(r"(?i)[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}$").match(value):
         return len(set(value)) > 4
@@ -146,9 +162,16 @@ def is_literal(value: str) -> bool:
     return f" {lowered} " not in _STATUS_WORDS.replace("\n", " ")
 
 
+def has_function_word(phrase: str) -> bool:
+    """Whether the phrase holds a word that makes it a remark, such as "stored" or "the"."""
+    return not set(phrase.split()).isdisjoint(_REMARK_WORDS)
+
+
 def is_name(value: str) -> bool:
     """Whether the value reads as the name of a variable, a column or a stored secret."""
     if regex(r"[A-Za-z_]+(?:(?:\.|::|->)[A-Za-z_]+)+[!?]?$").match(value):
+        return True
+    if regex(r"[A-Z]?[a-z]{2,}+\d{0,3}+(?:[A-Z][a-z]{2,}+){3,}+$").match(value):
         return True
     words = r"(?i)[a-z_-]*(?:password|passwd|pwd|token|secret|key|cred|auth|hash)[a-z_-]*(?:-v?\d\d?)?$"
     return bool(regex(words).match(value) and regex(r"[_-]|[a-z][A-Z]").search(value))
