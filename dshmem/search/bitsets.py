@@ -20,9 +20,15 @@ def of(slots: Iterable[int], size: int) -> int:
     return int.from_bytes(data, "little")
 
 
+def flags(bits: int) -> bytes:
+    """One byte, 0 or 1, for each slot up to the highest in the set."""
+    return bin(bits)[:1:-1].encode().translate(_FLAGS)
+
+
 def members(bits: int) -> list[int]:
+    """The slots in a set, highest first."""
     if bits.bit_count() > 200:
-        return list(compress(count(), bin(bits)[:1:-1].encode().translate(_FLAGS)))
+        return list(compress(count(), flags(bits)))[::-1]
     slots = []
     while bits:
         slots.append(slot := bits.bit_length() - 1)
@@ -43,6 +49,16 @@ def add(planes: list[int], bits: int, amount: int) -> None:
                 index += 1
         amount >>= 1
         place += 1
+
+
+def at_least(planes: list[int], bits: int, least: int) -> int:
+    """Those of `bits` whose number is `least` or more."""
+    if least >> len(planes):
+        return 0
+    enough = bits
+    for place, plane in enumerate(planes):
+        enough = enough & plane if least >> place & 1 else enough | plane
+    return enough & bits
 
 
 def descending(groups: Iterable[tuple[list[int], int, float, int]]) -> Iterator[tuple[float, int, int]]:

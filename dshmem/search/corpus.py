@@ -10,12 +10,14 @@ from dshmem.cache import CacheFile
 from dshmem.credentials import MASK, mask
 from dshmem.domain.entry import Entry
 from dshmem.search import bitsets
-from dshmem.search.tokens import index_terms, is_unspaced
+from dshmem.search.tokens import index_terms
+from dshmem.search.variants import has_variants
 
 # Indexing this many entries again costs about as much as writing the cache.
 _WORTH_SAVING = 16
 # Below this a posting list is turned into a bit set faster than it is worth remembering.
 _COMMON = 24
+_FEW = 16
 _CLASSES_PER_DOUBLING = 4
 
 
@@ -28,12 +30,12 @@ def _document(entry: Entry) -> str:
     return "\n".join(map(searchable, (entry.text.replace("\n", " "), *entry.tags, *entry.keywords)))
 
 
-def _length_class(length: int) -> int:
+def length_class(length: int) -> int:
     return round(math.log2(length or 1) * _CLASSES_PER_DOUBLING)
 
 
-def class_length(length_class: int) -> float:
-    return math.pow(2, length_class / _CLASSES_PER_DOUBLING)
+def class_length(number: int) -> float:
+    return math.pow(2, number / _CLASSES_PER_DOUBLING)
 
 
 class Corpus:
@@ -54,17 +56,17 @@ class Corpus:
         """The bit set of the slots in each class of length."""
         self.total_length = 0
         self.vocabulary = "\n"
-        """The terms in spaced scripts, one a line, to be scanned for inexact matches."""
+        """The words and versions, one a line, to be scanned for inexact matches."""
         self.version = 0
         self._etags: list[str] = []
-        self._slots: dict[str, int] = {}
+        self.slots: dict[str, int] = {}
         self._free: list[int] = []
         self._bits: dict[str, int] = {}
         self._unsaved = 0
         self._cache_is_unread = cache_key is not None
 
     def __len__(self) -> int:
-        return len(self._slots)
+        return len(self.slots)
 
     def bits(self, term: str) -> int:
         """The slots that hold a term."""
@@ -75,23 +77,26 @@ class Corpus:
                 self._bits[term] = bits
         return bits
 
-    def entries_in(self, bits: int) -> list[Entry]:
-        entries, ids = self.entries, self.ids
-        return [entries[ids[slot]] for slot in bitsets.members(bits)]
+    def entry(self, slot: int) -> Entry:
+        return self.entries[self.ids[slot]]
+
+    def text(self, slot: int) -> str:
+        """The entry's text without its credentials."""
+        return self.documents[slot].partition("\n")[0]
 
     def sync(self, entries: Mapping[str, Entry], changed: Iterable[str] | None = None) -> None:
         """Follow `entries`, of which only the ids in `changed` can differ, if that is given."""
         if self._cache_is_unread:
             self._load()
+        self.entries, slots, etags = entries, self.slots, self._etags
         if changed is None or not self.version:
-            changed = entries.keys() | self._slots.keys()
-        self.entries = entries
-        slots, etags = self._slots, self._etags
-        stale = {
-            key
-            for key in changed
-            if (slot := slots.get(key)) is None or (e := entries.get(key)) is None or e.etag != etags[slot]
-        }
+            stale = {
+                key for key, entry in entries.items() if key not in slots or entry.etag != etags[slots[key]]
+            }
+            if len(entries) - len(stale.difference(slots)) != len(slots):
+                stale |= slots.keys() - entries.keys()
+        else:
+            stale = set(changed)
         if stale or not self.version:
             self._remove([slots.pop(key) for key in stale if key in slots])
             self._add([entries[key] for key in sorted(stale) if key in entries])
@@ -110,8 +115,8 @@ class Corpus:
         if saved := CacheFile("index", self.cache_key).load():
             self.ids, self._etags, self.documents, self._free = saved[:4]
             self.postings, self.length_classes, self.total_length, self.vocabulary = saved[4:]
-            self._slots = dict(zip(self.ids, range(len(self.ids)), strict=True))
-            self._slots.pop("", None)
+            self.slots = dict(zip(self.ids, range(len(self.ids)), strict=True))
+            self.slots.pop("", None)
 
     def _tally(self, slots: list[int], sign: int) -> dict[str, list[str]]:
         """Count the lengths of these slots in or out, and give the slots of each of their terms."""
@@ -122,7 +127,7 @@ class Corpus:
             mark = chr(slot)
             for term in terms:
                 by_term[term].append(mark)
-            by_class[_length_class(length)].append(slot)
+            by_class[length_class(length)].append(slot)
             self.total_length += sign * length
         for key, members in by_class.items():
             self.length_classes[key] = self.length_classes.get(key, 0) ^ bitsets.of(members, len(self.ids))
@@ -139,7 +144,7 @@ class Corpus:
             self.ids[slot : slot + 1] = [entry.id]
             self._etags[slot : slot + 1] = [entry.etag]
             self.documents[slot : slot + 1] = [_document(entry)]
-            self._slots[entry.id] = slot
+            self.slots[entry.id] = slot
             slots.append(slot)
         postings, words = self.postings, []
         for term, marks in self._tally(slots, 1).items():
@@ -147,20 +152,24 @@ class Corpus:
                 postings[term] += "".join(marks)
             else:
                 postings[term] = "".join(marks)
-                if not is_unspaced(term):
+                if has_variants(term):
                     words.append(term + "\n")
         self.vocabulary += "".join(words)
 
     def _remove(self, slots: list[int]) -> None:
-        gone = []
+        gone = set()
         for term, marks in self._tally(slots, -1).items():
             if rest := _without(self.postings[term], marks):
                 self.postings[term] = rest
             else:
                 del self.postings[term]
-                gone.append(term)
-        if gone:
-            self.vocabulary = "\n".join(w for w in self.vocabulary.split("\n") if not w or w in self.postings)
+                gone.add(term)
+        words = list(filter(has_variants, gone))
+        if len(words) > _FEW:
+            self.vocabulary = "\n".join(word for word in self.vocabulary.split("\n") if word not in gone)
+        else:
+            for word in words:
+                self.vocabulary = self.vocabulary.replace(f"\n{word}\n", "\n")
         for slot in slots:
             self.ids[slot] = self._etags[slot] = self.documents[slot] = ""
         self._free += slots

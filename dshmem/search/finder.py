@@ -1,40 +1,73 @@
-"""Searching the tiers."""
+"""Searching the tiers, by words and, if a model is set, by meaning."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import islice
-from typing import Any
+from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 from dshmem.domain.entry import Entry
+from dshmem.search import feedback
 from dshmem.search.corpus import Corpus
-from dshmem.search.ranking import ranked
-from dshmem.search.similarity import resemblance
+from dshmem.search.query import Statistics, parse
+from dshmem.search.ranking import Accept, Prefer, Scores
+from dshmem.search.similarity import resembling
+
+if TYPE_CHECKING:
+    from dshmem.search.fusion import Meanings
+    from dshmem.search.semantic import Semantic
+
+_WORD_HITS_TO_FUSE = 40
 
 
 class Finder:
+    """With `background`, words answer until the model is ready; without it, the first call waits."""
+
     def __init__(self, model: str | None, *, background: bool, warn: Callable[[str], None]) -> None:
-        self._model = model
+        self._semantic: Semantic | None = None
+        if model is not None:
+            from dshmem.search import semantic
+
+            self._semantic = semantic.Semantic(model, background=background, warn=warn)
 
     def prepare(self, corpora: Sequence[Corpus]) -> None:
-        """Start loading the model and indexing."""
+        """Start loading the model and indexing, rather than leave that to the first search."""
+        if self._semantic:
+            self._semantic.prepare(corpora)
 
-    def save(self) -> None:
-        """Write the vectors."""
+    def save(self, corpora: Sequence[Corpus] | None = None) -> None:
+        """Cache the vectors of these corpora, or of all that were searched, as of their last sync."""
+        if self._semantic:
+            self._semantic.save(corpora)
 
     def search(
-        self,
-        query: str,
-        corpora: Sequence[Corpus],
-        limit: int,
-        accept: Callable[[Entry], bool],
-        prefer: Callable[[Entry], Any],
+        self, query: str, corpora: Sequence[Corpus], limit: int, accept: Accept, prefer: Prefer
     ) -> list[Entry]:
-        found = (e for _, ties in ranked(query, corpora) for e in sorted(ties, key=prefer, reverse=True))
-        return list(islice(filter(accept, found), limit))
+        """The best accepted entries. Among equal scores the larger `prefer(entry)` goes first.
 
-    def similar(
-        self, text: str, corpora: Sequence[Corpus], accept: Callable[[Entry], bool], limit: int = 3
-    ) -> list[Entry]:
-        found = self.search(text, corpora, limit, accept, lambda entry: entry.id)
-        return [entry for entry in found if resemblance(text, entry.text) >= 0.5]
+        `prefer` must depend on the entry alone. Large ties are settled faster if it is the same
+        function from call to call.
+        """
+        statistics = Statistics(corpora)
+        parsed = parse(query, statistics)
+        meanings = self._meanings(query, corpora, is_query=True) if parsed.terms else None
+        by_meaning = meanings.related(accept, limit) if meanings else []
+        rest = Scores(parsed, statistics).hits(accept, prefer, however_weak=bool(by_meaning))
+        hits = chain(feedback.reordered(parsed, list(islice(rest, feedback.POOL))), rest)
+        if meanings:
+            by_words = list(islice(hits, max(limit, _WORD_HITS_TO_FUSE)))
+            hits = chain(meanings.fused(by_meaning, by_words, prefer))
+        return [hit.entry for hit in islice(hits, limit)]
+
+    def similar(self, text: str, corpora: Sequence[Corpus], accept: Accept, limit: int = 3) -> list[Entry]:
+        """The accepted entries that closely resemble or contradict `text`, closest first."""
+        found = [pair for corpus in corpora if corpus for pair in resembling(text, corpus, accept)]
+        if meanings := self._meanings(text, corpora, is_query=False):
+            found += [(hit.score, hit.entry) for hit in meanings.same_fact(accept, limit)]
+        found.sort(key=lambda pair: (-pair[0], pair[1].id))
+        return list({(entry.tier, entry.id): entry for _, entry in found}.values())[:limit]
+
+    def _meanings(self, text: str, corpora: Sequence[Corpus], *, is_query: bool) -> Meanings | None:
+        if self._semantic and any(corpora):
+            return self._semantic.meanings(text, corpora, is_query=is_query)
+        return None

@@ -1,7 +1,7 @@
 """What search knows about particular words: which carry no subject, and which inflect irregularly."""
 
 _ENGLISH = """
-a about after again all also am an and any are aren as at be because been before being both but by can
+a about after again all also am an and another any are aren as at be because been before being both but by can
 cannot could couldn did didn do does doesn doing don during each for from had has have having he her here
 hers herself him himself his how i if in into is isn it its itself just many may me might much must my
 myself no nor not of on or other our ours shall she should shouldn so some such than that the their theirs
@@ -18,15 +18,21 @@ _RUSSIAN = """
 STOP_WORDS = frozenset((_ENGLISH + _RUSSIAN).split())
 
 # Chinese particles, pronouns and question words; Japanese and Korean particles.
-STOP_CHARACTERS = frozenset("的了是在和与吗呢吧啊呀么什哪怎这那我你他她它们个有就都也谁のはがをにでともか은는을를의에")
+STOP_CHARACTERS = frozenset(
+    "的了是在和与吗呢吧啊呀么什哪怎这那我你他她它们个有就都也谁のはがをにでともか은는을를의에"
+)
 
-# Stems that frame a question more often than they name its subject: "what kind of cache do we use".
+# Terms that frame a question more often than they name its subject: "what kind of cache do we use".
 _LIGHT = """
-kind type sort way thing someth anyth get go make take give use like need want know tell say mention happen
+kind type sort way thing someth anyth get make take give use like need want know tell say mention happen
 done ever often usual current recent new one pleas
 можн нужн явля называ имен вид тип
+如何 多少 多久 为何 可以 应该 需要 能不 不能 时候 使用 一下 一个 一些 请问 知道 告诉 今天 现在 目前 最近 关于
+用 要 做 去 能 会 好 想 说 几 请 把 被 给 对 从 不 一 里 中 上 下 样 些 为 办 子 儿 最 多 次 到 过
+です ます ませ せん すか する した して いる てい ある ない こと れる され ださ くだ さい どう どこ 何
+니다 습니 합니 입니 하는 어떻 떻게 무엇 나요 까요 세요
 """
-LIGHT_STEMS = frozenset(_LIGHT.split())
+LIGHT_TERMS = frozenset(_LIGHT.split())
 
 # Forms that a suffix stemmer cannot reach. Those that are also another word (left, saw, bit) are left out.
 _IRREGULAR = """

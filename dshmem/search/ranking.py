@@ -1,32 +1,110 @@
-"""Scoring entries by the words they share with a query."""
+"""Scoring entries by the words they share with a query: BM25, with each term counted once."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from dshmem.domain.entry import Entry
-from dshmem.search import bitsets
+from dshmem.search import bitsets, ties
 from dshmem.search.corpus import Corpus, class_length
-from dshmem.search.tokens import index_terms
+from dshmem.search.query import Query, Statistics
+
+Accept = Callable[[Entry], bool]
+Prefer = Callable[[Entry], Any]
+
+# Weights are rounded to whole numbers, of which the largest is this.
+_STEPS = 48
+# How much of the score depends on length: BM25's k1 * b / (k1 + 1).
+_LENGTH = 0.33
+# The share of what a query asks for that makes an entry related, with and without a whole word in common.
+_RELATED = 0.17
+_RELATED_WITHOUT_ANCHOR = 0.52
+# The share of the best hit's score that the others need, likewise.
+_SHARE_OF_BEST = 0.1
+_SHARE_WITHOUT_ANCHOR = 0.3
 
 
-def ranked(query: str, corpora: Sequence[Corpus]) -> Iterator[tuple[float, list[Entry]]]:
-    size = sum(map(len, corpora))
-    weights = {}
-    for term in index_terms(query)[0]:
-        if df := sum(len(c.postings.get(term, "")) for c in corpora):
-            weights[term] = math.ceil(8 * math.log(1 + (size - df + 0.5) / (df + 0.5)))
-    groups = []
-    for label, corpus in enumerate(corpora):
-        planes, found = [0] * sum(weights.values()).bit_length(), 0
-        for term, weight in weights.items():
-            bitsets.add(planes, bits := corpus.bits(term), weight)
-            found |= bits
-        groups += [
-            (planes, found & b, class_length(k) ** -0.2, label) for k, b in corpus.length_classes.items()
+class Hit(NamedTuple):
+    score: float
+    entry: Entry
+    corpus: Corpus
+    slot: int
+
+    def scored(self, score: float) -> Hit:
+        # Rounded, so that the noise of floating point does not part hits that are equal.
+        return Hit(round(score, 5), self.entry, self.corpus, self.slot)
+
+
+class Scores:
+    """The score of every entry for one query, as a share of what the query asks for."""
+
+    def __init__(self, query: Query, statistics: Statistics) -> None:
+        self._corpora = statistics.corpora
+        self._planes: list[list[int]] = []
+        self._anchored: list[int] = []
+        self._found: list[int] = []
+        self._scale = _STEPS / max((clause.choices[0][0] for clause in query.clauses), default=1)
+        self._asked = query.asked * self._scale or 1
+        self._usual_length = sum(c.total_length for c in self._corpora) / (statistics.size or 1) or 1
+        for corpus in self._corpora:
+            self._sum(query, corpus)
+
+    def _sum(self, query: Query, corpus: Corpus) -> None:
+        planes = [0] * (len(query.clauses) * _STEPS).bit_length()
+        found = anchored = 0
+        for choices, anchor in query.clauses if corpus.postings else ():
+            seen = 0
+            for weight, term in choices:
+                if bits := corpus.bits(term):
+                    bitsets.add(
+                        planes, bits ^ (bits & seen) if seen else bits, round(weight * self._scale) or 1
+                    )
+                    seen |= bits
+                    if term == anchor:
+                        anchored |= bits
+            found |= seen
+        while planes and not planes[-1]:
+            planes.pop()
+        self._planes.append(planes)
+        self._found.append(found)
+        self._anchored.append(anchored)
+
+    def factor(self, length_class: int) -> float:
+        """What turns the sum in the planes into the score, for entries of one length."""
+        return 1 / (1 - _LENGTH + _LENGTH * class_length(length_class) / self._usual_length) / self._asked
+
+    def _related(self, number: int) -> int:
+        planes, found = self._planes[number], self._found[number]
+        anchored = bitsets.at_least(planes, self._anchored[number], math.ceil(_RELATED * self._asked))
+        return anchored | bitsets.at_least(planes, found, math.ceil(_RELATED_WITHOUT_ANCHOR * self._asked))
+
+    def _factor(self, length_class: int) -> float:
+        """What turns the sum in the planes into the score, for entries of one length."""
+        return 1 / (1 - _LENGTH + _LENGTH * class_length(length_class) / self._usual_length) / self._asked
+
+    def hits(self, accept: Accept, prefer: Prefer, *, however_weak: bool = False) -> Iterator[Hit]:
+        """The accepted entries, best first: from the first that is related, until they fall far behind it."""
+        allowed = self._found if however_weak else [self._related(n) for n in range(len(self._corpora))]
+        if not any(allowed):
+            return
+        groups = [
+            (self._planes[number], found, self._factor(length_class), number)
+            for number, corpus in enumerate(self._corpora)
+            for length_class, bits in corpus.length_classes.items()
+            if (found := bits & self._found[number])
         ]
-    from itertools import groupby
-
-    for score, ties in groupby(bitsets.descending(groups), lambda group: group[0]):
-        yield score, [entry for _, label, bits in ties for entry in corpora[label].entries_in(bits)]
+        best = 0.0
+        for score, equal in groupby(bitsets.descending(groups), itemgetter(0)):
+            if score < best * _SHARE_OF_BEST:
+                return
+            if best and not however_weak:
+                allowed = self._found if score >= best * _SHARE_WITHOUT_ANCHOR else self._anchored
+            sets = [(self._corpora[number], bits & allowed[number]) for _, number, bits in equal]
+            for corpus, slot in ties.in_order(sets, prefer):
+                if accept(entry := corpus.entry(slot)):
+                    best = best or score
+                    yield Hit(score, entry, corpus, slot)

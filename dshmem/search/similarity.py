@@ -1,18 +1,112 @@
-"""How alike two facts are."""
+"""How alike two facts are by their words, and finding the ones that are."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
+from os.path import commonprefix
+from typing import NamedTuple
 
 from dshmem.domain.entry import Entry
-from dshmem.search.tokens import content_words
+from dshmem.search import bitsets
+from dshmem.search.corpus import Corpus, length_class
+from dshmem.search.lexicon import STOP_CHARACTERS
+from dshmem.search.tokens import content_words, split, words_in_order
+
+RESEMBLES = 0.57
+_NEAR_DUPLICATE = 0.8
+_MOST_PAIRS = 50
+_PROBES = 8
+_MOST_CANDIDATES = 5
+# More entries than this that match equally well share a template, not a fact.
+_TEMPLATE = 8
+_ARTICLES = frozenset(("a", "an", "the", "our", "my"))
+
+
+class _Wording(NamedTuple):
+    stems: frozenset[str]
+    characters: frozenset[str]
+
+    @classmethod
+    def of(cls, text: str) -> _Wording:
+        stems, _, runs = split(text)
+        return cls(frozenset(stems), frozenset("".join(runs)) - STOP_CHARACTERS)
+
+    def overlap(self, other: _Wording) -> float:
+        """Dice's coefficient, in which a word counts as two Chinese characters."""
+        shared = 2 * len(self.stems & other.stems) + len(self.characters & other.characters)
+        total = 2 * (len(self.stems) + len(other.stems)) + len(self.characters) + len(other.characters)
+        return 2 * shared / (total or 1)
+
+
+def _same_frame(a: str, b: str) -> float:
+    """The share of two texts that is left when one stretch is swapped: `CI is Jenkins`, `CI is Buildkite`."""
+    first, second = ([word for word in words_in_order(text) if word not in _ARTICLES] for text in (a, b))
+    # Texts that differ from their first word on have different subjects.
+    if not (start := len(commonprefix([first, second]))):
+        return 0.0
+    end = len(commonprefix([first[start:][::-1], second[start:][::-1]]))
+    return 2 * (start + end) / (len(first) + len(second))
+
+
+def _resemblance(a: str, wording: _Wording, b: str) -> float:
+    overlap = wording.overlap(_Wording.of(b))
+    # A frame of stop words alone says nothing.
+    return max(overlap, _same_frame(a, b)) if overlap >= 0.3 else overlap
 
 
 def resemblance(a: str, b: str) -> float:
-    first, second = content_words(a), content_words(b)
-    return 2 * len(first & second) / (len(first) + len(second) or 1)
+    """From 0 to 1: high for a rewording, and for the same statement with another value."""
+    return 1.0 if a == b else _resemblance(a, _Wording.of(a), b)
+
+
+def _candidates(words: set[str], length: int, corpus: Corpus) -> Iterator[int]:
+    """Slots that hold many of the rarest `words`: the most first, and then the nearest in length."""
+    postings = corpus.postings
+    probes = sorted([(len(postings[word]), word) for word in words if word in postings])[:_PROBES]
+    holding = [-1] + [0] * (len(probes) + 1)  # by index: the slots with at least so many probes
+    for seen, (_, word) in enumerate(probes):
+        bits = corpus.bits(word)
+        for count in range(seen, -1, -1):
+            holding[count + 1] |= holding[count] & bits
+    own = length_class(length)
+    nearest = sorted(range(own - 5, own + 6), key=lambda number: abs(number - own))
+    for count in range(len(probes), len(probes) // 3, -1):
+        if not (level := holding[count] ^ holding[count + 1]):
+            continue
+        for number in nearest:
+            if bits := level & corpus.length_classes.get(number, 0):
+                if bits.bit_count() > _TEMPLATE:
+                    return
+                yield from sorted(bitsets.members(bits), key=corpus.ids.__getitem__)
+
+
+def resembling(text: str, corpus: Corpus, accept: Callable[[Entry], bool]) -> Iterator[tuple[float, Entry]]:
+    """The entries that resemble `text`, and how much. Only a few are looked at, however many there are."""
+    wording, left = _Wording.of(text), _MOST_CANDIDATES
+    for slot in _candidates(content_words(text), len(wording.stems) + len(wording.characters) // 2, corpus):
+        if accept(entry := corpus.entry(slot)):
+            if (score := _resemblance(text, wording, corpus.text(slot))) >= RESEMBLES:
+                yield score, entry
+            if not (left := left - 1):
+                return
 
 
 def near_duplicates(entries: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
-    return [(a, b) for a, b in combinations(entries[:200], 2) if resemblance(a.text, b.text) >= 0.8][:50]
+    """The closest pairs of entries that say nearly the same, in the order given within each pair."""
+    wordings = [_Wording.of(entry.text) for entry in entries]
+    counts = Counter(term for wording in wordings for terms in wording for term in terms)
+    buckets: defaultdict[object, list[int]] = defaultdict(list)
+    pairs = []
+    for index, wording in enumerate(wordings):
+        # Near-duplicates agree on two of their rarest words, so only those that do are compared.
+        rarest = sorted([(counts[term], term) for terms in wording for term in terms if counts[term] > 1])[:4]
+        others = set()
+        for key in (wording, *combinations([term for _, term in rarest], 2)):
+            others.update(buckets[key][-2:])
+            buckets[key].append(index)
+        overlaps = [(wording.overlap(wordings[other]), other) for other in others]
+        pairs += [(-overlap, other, index) for overlap, other in overlaps if overlap >= _NEAR_DUPLICATE]
+    return [(entries[first], entries[second]) for _, first, second in heapq.nsmallest(_MOST_PAIRS, pairs)]

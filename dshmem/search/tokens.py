@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache, lru_cache
 from operator import add
+from pathlib import Path
 
 import Stemmer
 
@@ -13,12 +15,14 @@ from dshmem.search.lexicon import BASE_FORMS, STOP_CHARACTERS, STOP_WORDS
 
 # A word, or several joined as in an identifier, a path or a version. `C++` and `C#` keep their signs.
 _COMPOUND = re.compile(r"[^\W_]+(?:[-_./:@\\'’]+[^\W_]+)*(?:(?:\+\+|#)(?![^\W\d]))?")
-_PART = re.compile(r"\d+(?:\.\d+)+|[^\W_]+(?:\+\+|#)?")
+PART = re.compile(r"[^\W\d_]*+\d++(?:\.\d+)+|[^\W_]+(?:\+\+|#)?")
 _HUMP = re.compile(
-    r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[^\W\d]{2})(?=\d)|(?<=\d)(?=[^\W\d]{2})"
+    r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"  # camelCase, HTTPServer
+    r"|(?<=[^\W\d]{2})(?=\d)|(?<=\d)(?=[^\W\d]{2})|(?<=[^\W\d])(?=\d++\.)"  # utf8, 30min, v1.2; not s3
 )
 _CLITIC = re.compile(r"['’](?:s|t|d|m|re|ve|ll)$", re.IGNORECASE)
 _LONGEST_TERM = 64
+_TRADITIONAL_IN_GB2312 = frozenset("乾吒夥後徵拚捱摺於榘菸薹袷醣麴麽")
 
 
 @cache
@@ -31,8 +35,21 @@ def is_unspaced(term: str) -> bool:
     return term >= "\u0e01" and unspaced().match(term) is not None
 
 
+@cache
+def _converter() -> Callable[[str], str]:
+    import opencc
+
+    # By full path, because a bare name is first looked for in the working directory.
+    config = Path(opencc.__file__).parent / "clib" / "share" / "opencc" / "t2s.json"
+    return cache(opencc.OpenCC(str(config) if config.is_file() else "t2s").convert)
+
+
 def simplified(run: str) -> str:
-    return run
+    """Traditional characters as simplified ones, one by one, so that a word folds alike in any context."""
+    # GB 2312 is the simplified character set: text within it need not wait for OpenCC to load.
+    if len(run.encode("gb2312", "ignore")) == 2 * len(run) and _TRADITIONAL_IN_GB2312.isdisjoint(run):
+        return run
+    return "".join(map(_converter(), run))
 
 
 def _stem(word: str) -> str:
@@ -49,18 +66,23 @@ def _fold(word: str) -> str:
     return "".join(c if c == "й" or c > "\u04ff" else unicodedata.normalize("NFD", c)[0] for c in word)
 
 
+def _stems(words: list[str]) -> list[str]:
+    return [_stem(BASE_FORMS.get(w, w)[:_LONGEST_TERM]) for w in map(_fold, words) if w not in STOP_WORDS]
+
+
 @lru_cache(maxsize=1 << 14)
 def _analyse(chunk: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The stems in a stretch without spaces, and its compounds as written."""
+    if chunk.isalpha() and (chunk.islower() or chunk.istitle()):
+        return tuple(_stems([chunk])), ()
     stems: list[str] = []
     compounds: list[str] = []
     for found in _COMPOUND.findall(chunk):
         compound = _CLITIC.sub("", found)
-        parts = _PART.findall(compound)
+        parts = PART.findall(compound)
         for part in parts:
             humps = _HUMP.split(part)
-            words = map(_fold, [part, *humps] if len(humps) > 1 else humps)
-            stems += [_stem(BASE_FORMS.get(word, word)[:_LONGEST_TERM]) for word in words if word not in STOP_WORDS]
+            stems += _stems([part, *humps] if len(humps) > 1 else humps)
         if len(parts) > 1:
             compounds.append(_fold(compound)[:_LONGEST_TERM])
     return tuple(stems), tuple(compounds)
@@ -80,6 +102,14 @@ def split(text: str) -> tuple[list[str], list[str], list[str]]:
     return stems, compounds, runs
 
 
+def words_in_order(text: str) -> list[str]:
+    """Every word, unstemmed and stop words included; each character of an unspaced script is one."""
+    if not text.isascii():
+        normal = unicodedata.normalize("NFKC", text)
+        text = unspaced().sub(lambda run: f" {' '.join(simplified(run[0]))} ", normal)
+    return _COMPOUND.findall(text.casefold())
+
+
 def bigrams(run: str) -> list[str]:
     return list(map(add, run, run[1:]))
 
@@ -93,10 +123,15 @@ def index_terms(text: str) -> tuple[set[str], int]:
     return terms, len(stems) + (sum(map(len, runs)) + 1) // 2
 
 
+@cache
+def _stop_terms() -> set[str]:
+    return {first + second for first in STOP_CHARACTERS for second in (*STOP_CHARACTERS, "")}
+
+
 def content_words(text: str) -> set[str]:
     """Stems without stop words; for Chinese, Japanese and Korean, pairs of characters."""
     stems, _, runs = split(text)
     words = set(stems)
     for run in runs:
-        words.update(pair for pair in bigrams(run) or [run] if not STOP_CHARACTERS.issuperset(pair))
-    return words
+        words.update(bigrams(run) or run)
+    return words - _stop_terms() if runs else words

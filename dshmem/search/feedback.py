@@ -1,0 +1,44 @@
+"""Pseudo-relevance feedback: a hit on the same subject as the best ones is likely to be wanted too."""
+
+from __future__ import annotations
+
+import math
+
+from dshmem.search.query import Query
+from dshmem.search.ranking import Hit
+from dshmem.search.tokens import content_words
+
+POOL = 12
+_LEADERS = 5
+_WEIGHT = 0.2
+_POW = 2
+
+
+def _agreement(query: Query, hits: list[Hit]) -> list[float]:
+    """For each hit, how much it shares with the leading hits beyond the query's own terms."""
+    words = [content_words(hit.corpus.documents[hit.slot]).difference(query.terms) for hit in hits]
+    leaders = [(hit.score**_POW, theirs) for hit, theirs in zip(hits[:_LEADERS], words, strict=False)]
+    means = []
+    for own in words:
+        shared = total = 0.0
+        for weight, theirs in leaders:
+            # Neither itself nor its copy in the other tier, or the two would no longer tie.
+            if theirs != own:
+                total += weight
+                if common := len(own & theirs):
+                    shared += weight * math.sqrt(common / math.sqrt(len(own) * len(theirs)))
+        means.append(shared / (total or 1))
+    return means
+
+
+def reordered(query: Query, hits: list[Hit]) -> list[Hit]:
+    """`hits` with feedback added to their scores. Those that tie for first place keep it."""
+    first = sum(hit.score == hits[0].score for hit in hits)
+    if len(hits) - first < 2:
+        return hits
+    agreement = _agreement(query, hits)
+    step = _WEIGHT * hits[0].score / (max(agreement) or 1)
+    raised = [hit.scored(hit.score + step * share) for hit, share in zip(hits, agreement, strict=True)]
+    rest = sorted(raised[first:], key=lambda hit: -hit.score)
+    top = max(hit.score for hit in raised)
+    return [hit.scored(top) for hit in hits[:first]] + rest

@@ -1,0 +1,94 @@
+"""Ranking by meaning, and joining that with the ranking by words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from dshmem.search.corpus import Corpus
+from dshmem.search.encoder import Encoder, Floats
+from dshmem.search.ranking import Accept, Hit, Prefer
+
+POOL = 40
+# In terms of `Encoder.closeness`: what the closest entry needs, what the others then do, and a rewording.
+_RELATED = 0.27
+_FLOOR = 0.17
+_SHARE_OF_BEST = 0.4
+_SAME_FACT = 0.75
+# The mean vector is taken as if there were this many more entries, all zero: a few have no mean to speak of.
+_SHRINK = 10
+_MEANING = 1.8
+# Words count in full once the best hit holds this share of what the query asks for.
+_CONFIDENT = 0.5
+_LEADERS = 3
+_FEEDBACK = 0.3
+_RENORM = 1
+
+
+class Meanings:
+    """How close every entry is to one text."""
+
+    def __init__(
+        self, text: str, vector: Floats, encoder: Encoder, corpora: Sequence[Corpus], matrices: list[Floats]
+    ) -> None:
+        self._vector = vector
+        self._corpora = corpora
+        self._matrices = dict(zip(corpora, matrices, strict=True))
+        self._closeness = [encoder.closeness(text, matrix @ vector) for matrix in matrices]
+
+    def _closest(self, least: float, accept: Accept, most: int) -> list[Hit]:
+        hits: list[Hit] = []
+        for corpus, closeness in zip(self._corpora, self._closeness, strict=True):
+            hits += islice(_descending(corpus, closeness, least, accept), most)
+        return sorted(hits, key=lambda hit: -hit.score)[:most]
+
+    def same_fact(self, accept: Accept, limit: int) -> list[Hit]:
+        return self._closest(_SAME_FACT, accept, limit)
+
+    def related(self, accept: Accept, limit: int) -> list[Hit]:
+        """The closest accepted entries, or none if even the closest is far away."""
+        hits = self._closest(_FLOOR, accept, max(limit, POOL))
+        if not hits or hits[0].score < _RELATED:
+            return []
+        return [hit for hit in hits if hit.score >= hits[0].score * _SHARE_OF_BEST]
+
+    def fused(self, by_meaning: list[Hit], by_words: list[Hit], prefer: Prefer) -> list[Hit]:
+        """Both lists as one, ordered by a weighted sum of their scores."""
+        best = max((hit.score for hit in by_words), default=0.0)
+        words = {(hit.corpus, hit.slot): hit.score / max(best, _CONFIDENT) for hit in by_words}
+        hits = list({(hit.corpus, hit.slot): hit for hit in (*by_meaning, *by_words)}.values())
+        if len(hits) < 2:
+            return hits
+        hits.sort(key=lambda hit: (prefer(hit.entry), hit.entry.id), reverse=True)
+        # What all the entries have in common tells none of them apart, so the mean is taken out.
+        total = sum(matrix.sum(axis=0) for matrix in self._matrices.values())
+        mean = total / (sum(map(len, self._corpora)) + _SHRINK)
+        rows = _unit(np.stack([self._matrices[hit.corpus][hit.slot] for hit in hits]).astype(float) - mean)
+        scores = _MEANING * (rows @ _unit(self._vector - mean))
+        scores = (scores + [words.get((hit.corpus, hit.slot), 0.0) for hit in hits]).round(6)
+        scores += _FEEDBACK * _agreement(rows, scores)
+        return sorted(map(Hit.scored, hits, scores.tolist()), key=lambda hit: -hit.score)
+
+
+def _descending(corpus: Corpus, closeness: Floats, least: float, accept: Accept) -> Iterator[Hit]:
+    slots = np.flatnonzero(closeness >= least)
+    for slot in slots[np.argsort(-closeness[slots])].tolist():
+        if corpus.ids[slot] and accept(entry := corpus.entry(slot)):
+            yield Hit(float(closeness[slot]), entry, corpus, slot)
+
+
+def _unit(vectors: Floats) -> Floats:
+    unit: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return unit
+
+
+def _agreement(rows: Floats, scores: Floats) -> Floats:
+    """Feedback, as for words: each row's mean likeness to the leading ones other than its own copies."""
+    leaders = np.argsort(-scores, kind="stable")[:_LEADERS]
+    likeness = rows @ rows[leaders].T
+    weights = np.where(likeness < 0.9999, np.maximum(scores[leaders], 0) ** 2, 0)
+    means: Floats = (likeness * weights).sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-9)
+    means[scores == scores.max()] = means.max()
+    return means

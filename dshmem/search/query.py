@@ -1,0 +1,111 @@
+"""A query as weighted terms."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dshmem.search import variants
+from dshmem.search.corpus import Corpus
+from dshmem.search.lexicon import LIGHT_TERMS, STOP_CHARACTERS
+from dshmem.search.tokens import bigrams, split
+
+_LIGHT = 0.35
+_COMPOUND = 0.5
+_PAIR = 0.6
+_STOP = 0.2
+_MOST_TERMS = 64
+_MOST_INEXACT_WORDS = 24
+_MOST_VARIANTS = 12
+# What a query asks for is capped at this many rare words, or a pasted page could match nothing.
+_MOST_ASKED = 10
+
+
+class Statistics:
+    """Counts over all the corpora together, so that their scores can be compared."""
+
+    def __init__(self, corpora: Sequence[Corpus]) -> None:
+        self.corpora = corpora
+        self.size = sum(map(len, corpora))
+        self._postings = [corpus.postings for corpus in corpora if corpus.postings]
+
+    def count(self, term: str) -> int:
+        count = 0
+        for postings in self._postings:
+            count += len(postings.get(term, ""))
+        return count
+
+    def rarity(self, count: int) -> float:
+        """BM25's inverse document frequency. The 2 keeps it meaningful among a handful of entries."""
+        return math.log((self.size + 2) / ((count or 1) + 0.5))
+
+
+class Clause(NamedTuple):
+    """One term of a query. An entry earns the weight of the first of `choices` that it holds."""
+
+    choices: list[tuple[float, str]]
+    anchor: str | None
+    """The term itself, if sharing it is enough to make an entry related to the query."""
+
+
+class Query(NamedTuple):
+    clauses: list[Clause]
+    asked: float
+    """What an entry that held every term would earn."""
+    terms: dict[str, float]
+
+
+def _shares(stems: list[str], compounds: list[str], runs: list[str]) -> dict[str, float]:
+    """How much each term says, before its rarity is known."""
+    shares = dict.fromkeys(compounds, _COMPOUND) | dict.fromkeys(stems, 1.0)
+    for run in runs:
+        for character in run:
+            shares[character] = _STOP if character in STOP_CHARACTERS else 1.0
+        for pair in bigrams(run):
+            shares[pair] = _PAIR
+    for term in LIGHT_TERMS.intersection(shares):
+        shares[term] *= _LIGHT
+    return shares
+
+
+def _anchors(stems: list[str], compounds: list[str], runs: list[str]) -> set[str]:
+    """Whole words. One character of several is none: 天气 (weather) has nothing to do with 每天 (daily)."""
+    pairs = [pair for run in runs for pair in bigrams(run) or [run] if STOP_CHARACTERS.isdisjoint(pair)]
+    return {*stems, *compounds, *pairs} - LIGHT_TERMS
+
+
+def _inexact(word: str, count: int, statistics: Statistics) -> list[tuple[float, str]]:
+    found: dict[str, float] = {}
+    for corpus in statistics.corpora:
+        found |= variants.related(word, corpus.vocabulary)
+    if not count:
+        guesses = variants.respellings(word)
+        for corpus in statistics.corpora:
+            found |= dict.fromkeys(corpus.postings.keys() & guesses, variants.TYPO)
+    best = heapq.nlargest(_MOST_VARIANTS, zip(found.values(), found, strict=True))
+    # A variant is never taken as rarer than the word, so it cannot outrank the word itself.
+    return [(share * statistics.rarity(max(count, statistics.count(term))), term) for share, term in best]
+
+
+def parse(text: str, statistics: Statistics) -> Query:
+    parts = split(text)
+    shares, anchors = _shares(*parts), _anchors(*parts)
+    words = set(list(dict.fromkeys(parts[0]))[:_MOST_INEXACT_WORDS])
+    clauses, asked = [], 0.0
+    for term, share in shares.items():
+        count = statistics.count(term)
+        weight = share * statistics.rarity(count)
+        choices = [(weight, term)] if count else []
+        if term in words:
+            inexact = sorted(_inexact(term, count, statistics), reverse=True)
+            choices += [(share * rarity, other) for rarity, other in inexact]
+        if choices:
+            clauses.append(Clause(choices, term if term in anchors else None))
+        # Most pairs of characters straddle two words, so an unknown one is no sign of anything.
+        if count or share != _PAIR:
+            asked += weight
+    if len(clauses) > _MOST_TERMS:
+        clauses = heapq.nlargest(_MOST_TERMS, clauses, key=lambda clause: clause.choices[0])
+    return Query(clauses, min(asked, _MOST_ASKED * statistics.rarity(1)), shares)
