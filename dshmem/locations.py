@@ -30,7 +30,7 @@ def real_path(path: str | Path) -> Path:
 
 
 def dsh_home() -> tuple[Path, str]:
-    """dsh's home and how it was found. A relative value would follow the working directory, so it is skipped."""
+    """dsh's home and how it was found. A relative value is skipped: it would follow the directory."""
     home, profile = (Path(os.path.expanduser(os.environ.get(name, "").strip())) for name in _HOME_VARIABLES)
     if home.is_absolute():
         return real_path(home), "from DSH_HOME"
@@ -88,7 +88,7 @@ def project_location(cwd: Path | None, settings: Settings) -> Location:
 
 
 def _within_work_tree(chain: list[Path], work_tree: Path) -> Location:
-    passed_over = []
+    passed_over: list[Path] = []
     for path in filter(os.path.lexists, chain[:-1]):
         if os.path.isdir(path / "entries"):
             return Location(path, "the nearest one that holds entries", work_tree, tuple(passed_over))

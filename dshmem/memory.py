@@ -18,7 +18,7 @@ from dshmem.domain.plan import Outcome
 from dshmem.errors import DshmemError, Problem, io_errors
 from dshmem.projection.block import by_priority
 from dshmem.settings.model import Settings
-from dshmem.workspace import Host, Workspace
+from dshmem.workspace import Host, Workspace, this_host
 
 if TYPE_CHECKING:
     from dshmem.claude.bridge import Bridge
@@ -49,7 +49,9 @@ def _exclusive(method: Callable[Concatenate[Memory, P], T]) -> Callable[Concaten
 
 
 def _given(**fields: Any) -> Content:
-    return {name: value for name, value in fields.items() if value is not None}
+    """The fields that a caller set. The host `.` is this machine."""
+    given = {name: value for name, value in fields.items() if value is not None}
+    return given | {"host": this_host()} if given.get("host") == "." else given
 
 
 class Memory:
@@ -219,6 +221,12 @@ class Memory:
         from dshmem.upkeep.status import status
 
         return status(self.workspace, self.learner.status(), self.claude.status())
+
+    def config(self, key: str | None = None) -> dict[str, dict[str, Any]]:
+        """The settings in force, each with its source."""
+        from dshmem.upkeep.config import effective
+
+        return effective(self.workspace, key)
 
     @_exclusive
     def log(

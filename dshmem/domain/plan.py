@@ -70,8 +70,8 @@ class Plan:
         self.writes: dict[str, Document] = {}
         self._view = view
         self._max_entries = max_entries
-        self._origin = origin
-        self._now = now
+        self.origin = origin
+        self.now = now
         self._today = today
         self._planned_ids: dict[str, list[str]] = {}
 
@@ -80,7 +80,7 @@ class Plan:
         content = fold.content_of(content)
         twin_id, twin = self.twin(content)
         if twin is None:
-            events = [fold.new_event(1, "added", self._now, self._origin, content)]
+            events = [fold.new_event(1, "added", self.now, self.origin, content)]
             return Outcome("revived" if twin_id else "added", self.create(events, twin_id))
         if twin.is_live(self._today):
             return Outcome("unchanged", twin)
@@ -157,7 +157,7 @@ class Plan:
     def rewrite(self, entry_id: str) -> Entry:
         """Write an entry's own file with the same content, recording any hand edit as an event."""
         document = self._existing(entry_id)
-        events = fold.recorded_events(document, self._now)
+        events = fold.recorded_events(document, self.now)
         return self._write(fold.build(entry_id, self._view.name, events, fold.unknown_keys(document)))
 
     def check_capacity(self) -> None:
@@ -189,7 +189,7 @@ class Plan:
 
     def _changeable(self, entry_id: str, if_match: str | None) -> Entry:
         entry = self.current(entry_id)
-        if entry.pinned and self._origin != "user":
+        if entry.pinned and self.origin != "user":
             message = f"Entry {entry_id} is pinned, so only a person can change it."
             raise DshmemError("MEMORY_ENTRY_PINNED", message, f"Ask them to run: dshmem unpin {entry_id}")
         if if_match is not None and if_match != entry.etag:
@@ -203,8 +203,8 @@ class Plan:
 
     def _append(self, entry_id: str, event_type: EventType, changes: Content) -> Entry:
         document = self._existing(entry_id)
-        events = fold.recorded_events(document, self._now)
-        event = fold.new_event(events[-1]["revision"] + 1, event_type, self._now, self._origin, changes)
+        events = fold.recorded_events(document, self.now)
+        event = fold.new_event(events[-1]["revision"] + 1, event_type, self.now, self.origin, changes)
         return self._write(
             fold.build(entry_id, self._view.name, [*events, event], fold.unknown_keys(document))
         )

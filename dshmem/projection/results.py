@@ -15,9 +15,9 @@ MAX_CHARS = 20_000
 
 _VERBS = {
     "added": "Added {id} to the {tier} tier.",
-    "revived": "Added {id} to the {tier} tier again; it had been deleted.",
+    "revived": "Added {id}, which had been deleted, to the {tier} tier again.",
     "restored": "Restored {id} in the {tier} tier.",
-    "unchanged": "Nothing changed: the {tier} tier already has {id} like that.",
+    "unchanged": "Nothing changed: {id} is already like that in the {tier} tier.",
     "updated": "Updated {id} in the {tier} tier.",
     "retired": "Retired {id} in the {tier} tier.",
     "deleted": "Deleted {id} from the {tier} tier.",

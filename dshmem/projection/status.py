@@ -32,6 +32,10 @@ def status_rows(status: dict[str, Any]) -> list[Row]:
     return [(label, one_line(text)) for label, text in rows]
 
 
+def status_text(status: dict[str, Any]) -> list[str]:
+    return [f"{label:9}{text}" for label, text in status_rows(status)]
+
+
 def _tier_rows(name: str, tier: dict[str, Any]) -> Iterator[Row]:
     if not tier["enabled"]:
         yield name, f"off: {tier['reason']}"
@@ -48,7 +52,7 @@ def _tier_rows(name: str, tier: dict[str, Any]) -> Iterator[Row]:
     if ids := tier["uncommitted"]:
         yield (
             "",
-            f"{len(ids)} not committed: {some_of(ids)}. Run git add .dsh-memory; git commit -a misses new files.",
+            f"{len(ids)} not committed: {some_of(ids)}. Run git add .dsh-memory, then commit.",
         )
 
 

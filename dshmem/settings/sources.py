@@ -22,6 +22,7 @@ Values = dict[str, Any]
 _PREFIX = "DSH_MEMORY_"
 _MAX_CONFIG_BYTES = 64 * 1024
 SECRET_KEY = "apiKey"
+ENVIRONMENT = "the environment"
 
 
 class Layer(NamedTuple):
@@ -77,7 +78,7 @@ def environment_layer() -> Layer:
     given = {name: value for name, value in os.environ.items() if name.startswith(_PREFIX) and value.strip()}
     keys = {variable_name(key): key for key in fields()} if given else {}
     values = {keys.get(name, name): _from_text(keys.get(name), value) for name, value in given.items()}
-    return checked_layer("the environment", values)
+    return checked_layer(ENVIRONMENT, values)
 
 
 def checked_layer(source: str, given: Mapping[str, Any]) -> Layer:
@@ -166,6 +167,6 @@ def _validated(key: str, value: Any, source: str) -> Any:
             return result
     except ValidationError:
         pass
-    name = variable_name(key) if source == "the environment" else key
+    name = variable_name(key) if source == ENVIRONMENT else key
     message = f"{name} in {source} must be {allowed_values(key)}."
     raise DshmemError("MEMORY_CONFIG_INVALID", message, "Correct it, or remove it to get the default.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -38,6 +39,13 @@ def parse(data: bytes) -> Document:
     model = TombstoneFile if isinstance(document, dict) and is_tombstone(document) else EntryFile
     validated(model, document, "MEMORY_STORE_MALFORMED", "The file is not an entry", _CORRECT_IT)
     return dict(document)
+
+
+def parse_leniently(data: bytes | None) -> Document | None:
+    """None where there is no file, or none that can be read."""
+    with suppress(DshmemError):
+        return None if data is None else parse(data)
+    return None
 
 
 def parse_store_json(data: bytes) -> Any:

@@ -70,7 +70,7 @@ class Layout:
         if not self._trusted and not Path(os.path.realpath(path)).is_relative_to(self.root):
             raise DshmemError(
                 "MEMORY_STORE_ESCAPE",
-                f"{one_line(str(path))} is a link that leads out of the project tier, so the tier is not used.",
+                f"{one_line(str(path))} is a link that leads out of the project tier, which is not used.",
                 "Remove the link, or replace it with a real file or directory.",
             )
 

@@ -109,7 +109,7 @@ class Snapshot:
                 self._by_digest.setdefault(entry.digest, []).append(entry_id)
             for entry_id, last in self.tombstones.items():
                 self._by_digest.setdefault(last or "", []).append(entry_id)
-        return self._by_digest.get(text_digest, ())
+        return [i for i in self._by_digest.get(text_digest, ()) if i not in self._damaged]
 
     def put(self, entry_id: str, data: bytes | None, document: Document | None = None) -> None:
         """Take in a file's bytes; None means that there is no file."""

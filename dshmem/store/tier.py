@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 
 from dshmem import clock
 from dshmem.domain.entry import Origin, TierName
-from dshmem.domain.fold import Document
 from dshmem.domain.plan import Plan
 from dshmem.errors import DshmemError, Problem, io_errors, some_of
 from dshmem.settings.model import Settings
@@ -99,28 +98,26 @@ class Tier:
 
     @contextmanager
     def transaction(
-        self, origin: Origin, max_age: float = 0.0, progress: Callable[[], None] = lambda: None
+        self,
+        origin: Origin,
+        max_age: float = 0.0,
+        progress: Callable[[], None] = lambda: None,
+        now: str | None = None,
     ) -> Iterator[Plan]:
         """Commit the plan's commands together when the block ends, or none of them if it raises."""
         with self.locked(max_age):
-            plan = self.plan(origin)
+            plan = self.plan(origin, now)
             yield plan
             plan.check_capacity()
             writes = {entry_id: entry_file.encode(document) for entry_id, document in plan.writes.items()}
-            self.commit(writes, origin, plan.writes, progress)
+            self.commit(writes, plan, progress)
 
-    def plan(self, origin: Origin) -> Plan:
+    def plan(self, origin: Origin, now: str | None = None) -> Plan:
         """Outside a transaction this is a dry run."""
-        return Plan(self.snapshot, self.settings.max_entries, origin, clock.now(), clock.today())
+        return Plan(self.snapshot, self.settings.max_entries, origin, now or clock.now(), clock.today())
 
-    def commit(
-        self,
-        writes: Writes,
-        origin: Origin | None,
-        documents: Mapping[str, Document] | None = None,
-        progress: Callable[[], None] = lambda: None,
-    ) -> None:
-        """Write files while `locked`. Without an origin the commit is left out of the history."""
+    def commit(self, writes: Writes, plan: Plan | None, progress: Callable[[], None] = lambda: None) -> None:
+        """Write files while `locked`. The plan says who and when; without one the history leaves it out."""
         if not writes:
             return
         before = {entry_id: read_entry(self.layout.entry(entry_id)) for entry_id in writes}
@@ -130,10 +127,10 @@ class Tier:
         undisturbed, self._stamp = self._take_stamp() == self._stamp, None
         self._journal.commit(writes, before, progress)
         for entry_id, data in writes.items():
-            self.snapshot.put(entry_id, data, (documents or {}).get(entry_id))
+            self.snapshot.put(entry_id, data, plan.writes.get(entry_id) if plan else None)
         self.snapshot.size += growth
-        if origin and self.settings.keep_history:
-            self._record(origin, before, writes)
+        if plan and self.settings.keep_history:
+            self._record(plan, before, writes)
         if undisturbed:
             self._stamp = self._created_at = self._take_stamp()
 
@@ -194,10 +191,10 @@ class Tier:
             return {}
         return {i: self.layout.staged_entry(i) if new else None for i, new in self._interrupted.after.items()}
 
-    def _record(self, origin: Origin, before: Writes, after: Writes) -> None:
+    def _record(self, plan: Plan, before: Writes, after: Writes) -> None:
         try:
             with io_errors("record the last change for undo"):
-                self.history.record(clock.now(), origin, git.branch(self.work_tree), before, after)
+                self.history.record(plan.now, plan.origin, git.branch(self.work_tree), before, after)
             self._history_problem = None
         except DshmemError as error:  # the commit stands, so it must not be reported as failed
             self._history_problem = Problem.of(error, self.layout.history)._replace(severity="warning")

@@ -40,26 +40,28 @@ def changes(workspace: Workspace, prefix: str | None, only: str | None, limit: i
     else:
         found = [change for tier in workspace.read(only) for change in _tier_changes(tier, limit)]
         found += (change for change in _learning_changes(workspace) if only in (None, change.tier))
-    return sorted(reversed(found), key=lambda change: change.at, reverse=True)[:limit]
+    return sorted(found, key=lambda change: change.at)[::-1][:limit]
 
 
 def undo(workspace: Workspace, only: str | None) -> list[Change]:
-    newest = [(commits[0].path.name, t) for t in workspace.read(only) if (commits := t.history.commits())]
+    newest = [(commits[0], tier) for tier in workspace.read(only) if (commits := tier.history.commits())]
     if not newest:
         raise nothing_to_undo()
-    _, tier = max(newest, key=lambda pair: pair[0])
-    commit = tier.undo()
-    undone = []
+    last, _ = max(newest, key=lambda pair: pair[0].path.name)
+    # An import that wrote to both tiers is one change.
+    chosen = [t for c, t in newest if c is last or (c.at == last.at and c.origin == last.origin == "import")]
+    return [change for tier in chosen for change in _undone(tier, tier.undo())]
+
+
+def _undone(tier: Tier, commit: Commit) -> Iterator[Change]:
     for entry_id, data in commit.after.items():
-        after, before = _parsed(data), _parsed(commit.before[entry_id])
-        what = (
-            "deleted"
-            if fold.is_tombstone(after)
-            else (after.get("events") or [{}])[-1].get("type", "changed")
+        after = _parsed(data)
+        before = _parsed(commit.before[entry_id]) or tier.snapshot.bottom_layer.get(entry_id, {})
+        last_event = (after.get("events") or [{"type": "changed"}])[-1]["type"]
+        what = "deleted" if fold.is_tombstone(after) else last_event if before else "added"
+        yield Change(
+            commit.at, tier.name, entry_id, what, commit.origin, after.get("text"), before.get("text")
         )
-        texts = after.get("text"), (before or tier.snapshot.bottom_layer.get(entry_id, {})).get("text")
-        undone.append(Change(commit.at, tier.name, entry_id, what, commit.origin, *texts))
-    return undone
 
 
 def log_search(workspace: Workspace, query: str, found: Sequence[Entry]) -> None:
@@ -79,9 +81,7 @@ def versions(tier: Tier, entry_id: str, commits: Sequence[Commit]) -> list[Docum
 
 
 def _parsed(data: bytes | None) -> Document:
-    with suppress(DshmemError):
-        return entry_file.parse(data) if data else {}
-    return {}
+    return entry_file.parse_leniently(data) or {}
 
 
 def _tier_changes(tier: Tier, limit: int) -> Iterator[Change]:

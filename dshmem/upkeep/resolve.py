@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NamedTuple
 
 from dshmem.domain.fold import Document
 from dshmem.domain.merge import Side, settle
-from dshmem.errors import DshmemError
-from dshmem.store import entry_file, git
+from dshmem.store import git
+from dshmem.store.entry_file import parse_leniently
 from dshmem.store.journal import read_entry
 from dshmem.store.layout import is_entry_id
 from dshmem.workspace import Workspace
@@ -27,12 +26,6 @@ class Conflict(NamedTuple):
     taken: Side | None = None
 
 
-def _parsed(data: bytes | None) -> Document | None:
-    with suppress(DshmemError):
-        return None if data is None else entry_file.parse(data)
-    return None
-
-
 def resolve(workspace: Workspace, choose: Callable[[Conflict], Side | None]) -> list[Conflict]:
     (tier,) = workspace.read("project")
     if tier.work_tree is None or not tier.layout.entries.is_dir():
@@ -43,9 +36,9 @@ def resolve(workspace: Workspace, choose: Callable[[Conflict], Side | None]) -> 
         entry_id = name.removesuffix(".json")
         if entry_id == name or not is_entry_id(entry_id):
             continue
-        base, ours, theirs = (_parsed(stages.get(stage)) for stage in (1, 2, 3))
+        base, ours, theirs = (parse_leniently(stages.get(stage)) for stage in (1, 2, 3))
         side, reason = settle(base, ours, theirs, picking=picking)
-        if _parsed(read_entry(tier.layout.entry(entry_id))) not in (None, ours, theirs):
+        if parse_leniently(read_entry(tier.layout.entry(entry_id))) not in (None, ours, theirs):
             side, reason = None, "you have already edited the file; git add it to keep that"
         conflict = Conflict(entry_id, ours, theirs, reason)
         if side := side or choose(conflict):  # asked without the lock, as a person may take their time
@@ -53,7 +46,7 @@ def resolve(workspace: Workspace, choose: Callable[[Conflict], Side | None]) -> 
         conflicts.append(conflict._replace(taken=side))
     if writes:
         with tier.locked():
-            tier.commit(writes, "user")
+            tier.commit(writes, tier.plan("user"))
         for entry_id in writes:
             git.mark_resolved(tier.layout.entries, f"{entry_id}.json")
     return conflicts

@@ -117,6 +117,6 @@ def _overridden(tier: Tier) -> Iterator[Problem]:
         if is_newer:
             changed.append(entry_id)
     if changed:
-        message = f"deepseek-memory has changed {some_of(changed)} since dshmem overrode it; that change is not used."
+        message = f"deepseek-memory has changed {some_of(changed)} since dshmem overrode it."
         remedy = "Copy it with dshmem update, and remove that plugin with dshmem install dsh --replace."
         yield Problem("overridden", str(tier.layout.single_file), message, remedy, "warning")

@@ -1,0 +1,154 @@
+"""Commands for learning from conversations, and for reviewing what was proposed."""
+
+import dataclasses
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dshmem import files
+from dshmem.cli import output
+from dshmem.cli.options import DryRun, Json, is_interactive, opened, read_stdin
+from dshmem.errors import DshmemError
+from dshmem.learning import transcripts
+from dshmem.learning.state import Candidate
+from dshmem.learning.turns import combined
+from dshmem.memory import Memory
+from dshmem.projection import plain
+from dshmem.projection.lines import shown
+from dshmem.projection.results import summary
+
+Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Candidates' ids, or the start of each.")]
+
+
+def consolidate(
+    source: Annotated[
+        str | None,
+        typer.Argument(metavar="FILE|-", help="A message list, dsh session log or Claude Code transcript."),
+    ] = None,
+    dry_run: DryRun = False,
+    gate_only: Annotated[bool, typer.Option("--gate-only", help="Only say whether the gate fires.")] = False,
+    retry: Annotated[bool, typer.Option("--retry", help="Try pending and parked turns again.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Learn facts from a conversation, with the model in the settings.
+
+    Example: dshmem consolidate messages.json --dry-run
+    """
+    if source is None and not retry:
+        raise typer.BadParameter("give a FILE, - for stdin, or --retry.")
+    transcript = _transcript(source)
+    if gate_only:
+        verdict = combined([turn.verdict() for turn in transcript.turns], opt_out_wins=False)
+        line = " ".join(("run" if verdict.run else "skip", *verdict.reasons))
+        output.report(as_json, {"run": verdict.run, "reasons": verdict.reasons}, [line])
+        return
+    with opened() as memory, output.progress("Learning") as progress:
+        if retry and not dry_run:
+            count = memory.learner.retry_parked()
+            output.note(f"{count} pending turns are due again; dsh sends its own at its next start.")
+        report = memory.learner.consolidate(transcript, dry_run=dry_run, progress=progress)
+    decisions = [decision.to_json() for decision in report.decisions]
+    lines = [
+        "\t".join(str(d[name] or "-") for name in ("type", "op", "id", "tier", "text", "reason"))
+        for d in decisions
+    ]
+    value = {"runs": report.runs, "dryRun": dry_run, "skipped": report.skipped, "actions": decisions}
+    output.report(as_json, value, lines)
+    if report.failures:
+        error = report.failures[-1]
+        kept = "" if dry_run else " The turn is kept; dshmem consolidate --retry sends it again."
+        raise DshmemError(error.code, error.message, error.hint + kept)
+    done = f"{report.runs} model calls, {len(decisions)} proposals{'; nothing was changed' * dry_run}."
+    output.note(f"Skipped. {report.skipped}" if report.skipped else done)
+
+
+def _transcript(source: str | None) -> transcripts.Transcript:
+    if source is None:
+        return transcripts.Transcript(None, [])
+    if source == "-":
+        return transcripts.parse(read_stdin(transcripts.MAX_BYTES), "The input")
+    return transcripts.parse(files.read_bytes(Path(source), transcripts.MAX_BYTES), source)
+
+
+def review(as_json: Json = False) -> None:
+    """List the candidates with their evidence; on a terminal, step through them.
+
+    Example: dshmem review
+    """
+    with opened() as memory:
+        candidates = memory.review.candidates()
+        if as_json:
+            output.json([_candidate_json(candidate) for candidate in candidates])
+        elif not is_interactive():
+            output.say(*map(plain.candidate_row, candidates))
+        elif not candidates:
+            output.say("No candidates.")
+        else:
+            _step_through(memory, candidates)
+
+
+def _candidate_json(candidate: Candidate) -> dict[str, object]:
+    fields = dataclasses.asdict(candidate)
+    return {
+        name: fields[name] for name in ("id", "op", "tier", "target", "evidence", "reason")
+    } | candidate.content
+
+
+def _step_through(memory: Memory, candidates: list[Candidate]) -> None:
+    for candidate in candidates:
+        target = memory.review.target_of(candidate)
+        rows = [
+            (candidate.id, f"{candidate.op} in the {candidate.tier} tier"),
+            ("now", target.text if target else ""),
+        ]
+        rows += [
+            ("proposed", candidate.content["text"]),
+            ("evidence", candidate.evidence),
+            ("held", candidate.reason),
+        ]
+        output.table([(label, shown(text)) for label, text in rows if text])
+        answer = typer.prompt("(a)pprove, (e)dit, (r)eject, (s)kip or (q)uit", "s")[:1].lower()
+        if answer == "q":
+            return
+        try:
+            if answer in ("a", "e"):
+                text = typer.prompt("Text", candidate.content["text"]) if answer == "e" else None
+                output.say(summary(memory.review.approve(candidate.id, text)))
+            elif answer == "r":
+                output.say(f"Rejected {memory.review.reject(candidate.id).id}.")
+        except DshmemError as error:
+            output.note(plain.refusal(error))
+
+
+def approve(ids: Ids, as_json: Json = False) -> None:
+    """Make candidates live.
+
+    Example: dshmem approve c41d2
+    """
+    with opened() as memory:
+        outcomes = [memory.review.approve(found.id) for found in list(map(memory.review.find, ids))]
+    output.report(as_json, [outcome.entry.to_json() for outcome in outcomes], list(map(summary, outcomes)))
+
+
+def reject(ids: Ids, as_json: Json = False) -> None:
+    """Drop candidates, so that they are not proposed again.
+
+    Example: dshmem reject c41d2
+    """
+    with opened() as memory:
+        rejected = [memory.review.reject(found.id) for found in list(map(memory.review.find, ids))]
+    output.report(as_json, list(map(_candidate_json, rejected)), [f"Rejected {c.id}." for c in rejected])
+
+
+def vet(dry_run: DryRun = False, as_json: Json = False) -> None:
+    """Settle candidates by rule, then with the model in the settings.
+
+    Example: dshmem vet --dry-run
+    """
+    with opened() as memory:
+        vetted = memory.review.vet(dry_run=dry_run)
+    if as_json:
+        output.json([one._asdict() for one in vetted])
+    else:
+        output.table([(one.id, one.verdict, one.text, one.reason) for one in vetted], wrapping=2)

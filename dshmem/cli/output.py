@@ -1,0 +1,104 @@
+"""Printing: aligned and coloured on a terminal, one plain line per item in a pipe.
+
+Text is never read as markup. rich is imported for terminals only, as it is slow to load.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from dshmem import clock, files
+from dshmem.domain.entry import Entry
+from dshmem.projection import plain
+from dshmem.projection.lines import details, shown
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+_STYLES = {"error": "red", "warning": "yellow", "project": "green", "user": "magenta"}
+
+
+def say(*lines: str) -> None:
+    sys.stdout.write("".join(f"{line}\n" for line in lines))
+
+
+def note(*lines: str) -> None:
+    sys.stdout.flush()
+    sys.stderr.write("".join(f"{line}\n" for line in lines))
+
+
+def warn(message: str) -> None:
+    note(f"warning: {shown(message)}")
+
+
+def json(value: object) -> None:
+    sys.stdout.write(files.pretty_json(value).decode())
+
+
+def report(as_json: bool, value: object, lines: Sequence[str]) -> None:
+    if as_json:
+        json(value)
+    else:
+        say(*lines)
+
+
+def table(rows: Sequence[Sequence[str | Text]], *, wrapping: int = -1, header: Sequence[str] = ()) -> None:
+    """`wrapping` is the first column that may wrap."""
+    if not sys.stdout.isatty():
+        say(*("\t".join(map(str, row)).rstrip("\t") for row in rows))
+    elif rows:
+        from rich.console import Console
+        from rich.table import Table
+        from rich.text import Text
+
+        grid = Table(box=None, show_header=bool(header), pad_edge=False)
+        for index in range(len(rows[0])):
+            may_wrap = index >= wrapping % len(rows[0])
+            title, style = header[index] if header else "", "" if index else "cyan"
+            grid.add_column(title, style=style, no_wrap=not may_wrap, overflow="fold")
+        for row in rows:
+            grid.add_row(
+                *(Text(cell, _STYLES.get(cell, "")) if isinstance(cell, str) else cell for cell in row)
+            )
+        Console().print(grid)
+
+
+def entries(found: Sequence[Entry], as_json: bool, if_empty: str, query: str = "") -> None:
+    today = clock.today()
+    if as_json:
+        json([entry.to_json() for entry in found])
+    elif not sys.stdout.isatty():
+        say(*(plain.entry_row(entry, today) for entry in found))
+    elif not found:
+        note(if_empty)
+    else:
+        table([(entry.id, entry.tier, _styled(entry, today, query)) for entry in found])
+
+
+def _styled(entry: Entry, today: str, query: str) -> Text:
+    from rich.text import Text
+
+    text = Text(shown(entry.text))
+    if query:
+        from dshmem.search.highlight import matches
+
+        for start, end in matches(query, text.plain):
+            text.stylize("bold yellow", start, end)
+    return text.append("".join(f" {detail}" for detail in details(entry, today)), "dim")
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on stderr, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

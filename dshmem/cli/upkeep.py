@@ -1,0 +1,148 @@
+"""Commands that look after a store."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from dshmem.cli import output
+from dshmem.cli.options import Id, Json, Tier, is_interactive, opened
+from dshmem.domain import fold
+from dshmem.domain.entry import TierName
+from dshmem.domain.merge import Side
+from dshmem.projection import plain
+from dshmem.projection.lines import shown
+from dshmem.projection.status import status_rows
+
+if TYPE_CHECKING:
+    from dshmem.upkeep.resolve import Conflict
+
+_MOST_LINES = 20
+
+
+def status(as_json: Json = False) -> None:
+    """Show where the tiers are, what they hold, and any problem.
+
+    Example: dshmem status
+    """
+    with opened(reports_problems=True) as memory:
+        report = memory.status()
+    if as_json:
+        output.json(report)
+    else:
+        output.table(status_rows(report))
+
+
+def log(
+    entry_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Only this entry.")] = None,
+    tier: Tier = None,
+    limit: Annotated[int, typer.Option(min=1, help="How many changes.")] = 30,
+    as_json: Json = False,
+) -> None:
+    """Show who changed what, and what learning dropped and why; newest first, times in UTC.
+
+    Example: dshmem log m3f9a
+    """
+    with opened() as memory:
+        changes = memory.log(entry_id, tier=tier, limit=limit)
+    if as_json:
+        output.json([change._asdict() for change in changes])
+    else:
+        output.table(list(map(plain.change_cells, changes)))
+
+
+def undo(tier: Tier = None, as_json: Json = False) -> None:
+    """Take back the newest change. Repeat it to go further back.
+
+    Example: dshmem undo
+    """
+    with opened() as memory:
+        changes = memory.undo(tier)
+    lines = list(map(plain.undone_row, changes[:_MOST_LINES]))
+    lines += [f"and {len(changes) - _MOST_LINES} more"] if len(changes) > _MOST_LINES else []
+    output.report(as_json, [change._asdict() for change in changes], lines)
+
+
+def check(
+    tier: Annotated[TierName | None, typer.Option(help="Default: project.")] = None,
+    fix: Annotated[bool, typer.Option("--fix", help="Record hand edits as events.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Validate a tier, for CI or a pre-commit hook. Exits 1 on errors, but not on warnings.
+
+    Example: dshmem check --fix
+    """
+    with opened(reports_problems=True) as memory:
+        problems = memory.check(tier, fix=fix)
+    lines = [f"{problem.severity}: {problem.code}: {shown(str(problem))}" for problem in problems]
+    output.report(as_json, [problem._asdict() for problem in problems], lines or ["No problems."])
+    raise typer.Exit(any(problem.severity == "error" for problem in problems))
+
+
+def resolve(
+    ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID]...", help="Choose a side for these only.")
+    ] = None,
+    ours: Annotated[bool, typer.Option("--ours", help="Take git's 'ours' where the sides disagree.")] = False,
+    theirs: Annotated[
+        bool, typer.Option("--theirs", help="Take git's 'theirs' where they disagree.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Settle git conflicts in entry files, and stage the result. Exits 1 while any is open.
+
+    Example: dshmem resolve --theirs m3f9a
+    """
+    if ours and theirs:
+        raise typer.BadParameter("give --ours or --theirs, not both.")
+
+    def choose(conflict: Conflict) -> Side | None:
+        if not as_json:
+            output.say(f"{conflict.id}: {conflict.reason}")
+            output.table(_side_by_side(conflict), wrapping=1, header=("", "ours", "theirs"))
+        if ids and not conflict.id.startswith(tuple(ids)):
+            return None
+        if ours or theirs:
+            return "ours" if ours else "theirs"
+        answer = (
+            typer.prompt("Keep (o)urs, (t)heirs, or (s)kip", "s") if is_interactive() and not as_json else "s"
+        )
+        return "ours" if answer.startswith("o") else "theirs" if answer.startswith("t") else None
+
+    with opened(reports_problems=True) as memory:
+        conflicts = memory.resolve(choose)
+    lines = [f"Settled {c.id} with {c.taken}: {c.reason}." for c in conflicts if c.taken]
+    output.report(
+        as_json, [c._asdict() for c in conflicts], lines if conflicts else ["git has no conflicted entry."]
+    )
+    if still_open := sum(not conflict.taken for conflict in conflicts):
+        output.note(
+            f"MEMORY_STORE_CONFLICT: {still_open} still open. Run dshmem resolve --ours or --theirs [ID]."
+        )
+        raise typer.Exit(1)
+
+
+def _side_by_side(conflict: Conflict) -> list[Sequence[str]]:
+    def fields(document: dict[str, Any] | None) -> dict[str, Any]:
+        if document is None or fold.is_tombstone(document):
+            return {"text": "(deleted)" if document else "(no readable file)"}
+        return fold.content_of(document) | fold.unknown_keys(document)
+
+    ours, theirs = fields(conflict.ours), fields(conflict.theirs)
+    names = [name for name in ours | theirs if name == "text" or ours.get(name) != theirs.get(name)]
+    return [
+        [shown(str(cell)) for cell in (name, ours.get(name, "-"), theirs.get(name, "-"))] for name in names
+    ]
+
+
+def purge(entry_id: Id, tier: Tier = None, as_json: Json = False) -> None:
+    """Delete a fact and every trace of its text that dshmem holds. This cannot be undone.
+
+    Example: dshmem purge m3f9a
+    """
+    with opened() as memory:
+        purged = memory.purge(entry_id, tier=tier)
+    lines = [f"Purged {purged.id} from the {purged.tier} tier. dshmem cannot reach:"]
+    output.report(as_json, purged._asdict(), lines + [f"- {place}" for place in purged.out_of_reach])

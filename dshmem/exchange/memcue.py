@@ -1,0 +1,105 @@
+"""Reading a memcue base: its SQLite file, or the `facts/` folder of later releases."""
+
+from __future__ import annotations
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from dshmem import clock, files
+from dshmem.domain import fields, fold
+from dshmem.domain.entry import KINDS
+from dshmem.errors import DshmemError
+from dshmem.exchange.items import Item, Skipped, json_lines
+from dshmem.store import git
+
+Row = dict[str, Any]
+
+
+def facts_folder(path: Path) -> Path | None:
+    folders = (path / "facts", path) if path.is_dir() else ()
+    return next((folder for folder in folders if any(folder.glob("?/*.jsonl"))), None)
+
+
+def read_memcue(path: Path) -> Iterator[Item | Skipped]:
+    rows: list[Row] = []
+    if folder := facts_folder(path):
+        for file in sorted(folder.glob("?/*.jsonl")):
+            try:
+                for found in json_lines(file, f"{file.name}, line"):
+                    if isinstance(found, Skipped):
+                        yield found
+                    else:
+                        rows.append({"id": file.stem, **found[1]})
+            except DshmemError as error:
+                yield Skipped(file.name, error.message)
+    else:
+        rows = _rows(path / "facts.db" if path.is_dir() else path)
+    versions: dict[str, list[Row]] = {}
+    for row in sorted(rows, key=lambda row: row["version"] if isinstance(row.get("version"), int) else 0):
+        versions.setdefault(str(row.get("id")), []).append(row)
+    for fact_id, history in sorted(versions.items()):
+        yield _item(fact_id, history[0], history[-1])
+
+
+def repository_keys(root: Path, work_tree: Path | None) -> set[str]:
+    """The names by which memcue may know this repository, in lower case."""
+    names = {f"dir:{git.main_checkout(work_tree) if work_tree else root}"}
+    for url in git.remotes(work_tree) if work_tree else ():
+        address = re.sub(r"^(?:[\w+]+://)?(?:[^@/]*@)?", "", url).rstrip("/").removesuffix(".git")
+        names.add(re.sub(r":(?:[0-9]+/|/)?", "/", address, count=1))
+    with suppress(DshmemError):
+        names.update(re.findall(r"(?m)^module\s+(\S+)", files.read_text(root / "go.mod", 1 << 20)))
+    return {name.lower() for name in names}
+
+
+def _rows(path: Path) -> list[Row]:
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as base:
+            base.row_factory = sqlite3.Row
+            # A view of that name could compute for ever.
+            if not base.execute(
+                "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = 'facts'"
+            ).fetchone():
+                raise sqlite3.DatabaseError("it has no table of facts")
+            return list(map(dict, base.execute("SELECT * FROM facts")))
+    except sqlite3.Error as error:
+        message = f"{path} is not a memcue base: {error}."
+        raise DshmemError("MEMORY_INPUT_INVALID", message, "Give its facts.db or its facts folder.") from None
+
+
+def _time(row: Row) -> str:
+    with suppress(ValueError, OverflowError):
+        if (moment := datetime.fromisoformat(str(row.get("created")))).tzinfo:
+            return clock.timestamp(moment)
+    return fold.UNKNOWN_TIME
+
+
+def _item(fact_id: str, first: Row, row: Row) -> Item | Skipped:
+    if row.get("review") == "candidate":
+        return Skipped(fact_id, "It was never approved in memcue.")
+    scope, _, subject = str(row.get("scope") or "").partition(":")
+    listed = row.get("keywords") or []
+    keywords = [
+        str(word).strip() for word in (listed if isinstance(listed, list) else str(listed).split(","))
+    ]
+    content = {
+        "kind": row.get("kind") if row.get("kind") in KINDS else None,
+        # memcue sets no limit on these search aids, and a fact is not worth losing over one.
+        "keywords": [word for word in keywords if len(word) <= fields.MAX_LABEL_CHARS][: fields.MAX_LABELS],
+        "expires": row.get("expires"),
+        "host": subject if scope == "host" else None,
+        "retired": row.get("status") == "retired",
+    }
+    return Item(
+        fact_id,
+        {"text": str(row.get("content") or ""), **fold.content_of(content)},
+        "user" if scope in ("global", "host", "shelf") else None,
+        created=_time(first),
+        updated=_time(row),
+        repository=subject if scope == "repo" else None,
+    )

@@ -1,0 +1,1 @@
+"""The Claude Code side: its hooks, and the installer that registers them."""

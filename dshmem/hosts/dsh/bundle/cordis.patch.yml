@@ -1,0 +1,4 @@
+- insert:
+    - id: dshmem
+      name: ./index.mjs
+      config: {}

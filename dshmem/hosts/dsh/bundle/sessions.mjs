@@ -1,0 +1,66 @@
+// What the server needs to know of a dsh session, read from dsh's own objects.
+
+export const SOURCE = "dshmem";
+
+/**
+ * @typedef {object} Tracked
+ * @property {string} section the text last given by the server
+ * @property {{id: string, text: string} | null} notice waiting for the next step
+ * @property {boolean} newTurn
+ * @property {boolean | undefined} keepsSection whether the preset lets plugins add sections
+ * @property {number} compaction where the last compaction ended
+ * @property {string | undefined} delivered the id of our last notice in the history
+ * @property {number} readTo how far the events have been read for the three above
+ * @property {number} learnedTo how far the events have been handed over for learning
+ */
+
+/** @type {WeakMap<object, Tracked>} */
+const sessions = new WeakMap();
+
+/**
+ * Up to date with the session's log, which also holds what happened before a resume.
+ * @param {any} session
+ * @returns {Tracked}
+ */
+export function tracked(session) {
+  const state = sessions.get(session) ?? {
+    section: "",
+    notice: null,
+    newTurn: true,
+    keepsSection: undefined,
+    compaction: 0,
+    delivered: undefined,
+    readTo: 0,
+    learnedTo: session.seq,
+  };
+  sessions.set(session, state);
+  for (const { type, seq, data } of session.snapshotEvents(state.readTo)) {
+    if (type === "turn/start") state.newTurn = true;
+    else if (type === "user/message" && data.source?.kind === "compact-checkpoint") state.compaction = seq;
+    else if (type === "user/message" && data.source?.kind === SOURCE) state.delivered = data.id;
+  }
+  state.readTo = session.seq;
+  return state;
+}
+
+/**
+ * The directory is where the session began: the model can move the current one.
+ * @param {any} session
+ */
+export function identity(session) {
+  return { session: session.id, cwd: session.header.cwd ?? null };
+}
+
+/** @param {any} session */
+export function isSubagent(session) {
+  return session.header.origin === "subagent";
+}
+
+/**
+ * dsh runs plugin tools outside its sandbox, so the server has to be told.
+ * @param {any} ctx
+ * @param {any} session
+ */
+export function isReadOnly(ctx, session) {
+  return ctx.get("sandboxPolicy")?.resolve({ session }).mode === "read-only";
+}

@@ -1,0 +1,63 @@
+"""dsh's `/memory` command. It is for the person; the model sees none of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from dshmem import clock
+from dshmem.domain.entry import Entry
+from dshmem.errors import DshmemError
+from dshmem.memory import Memory
+from dshmem.projection import plain
+from dshmem.projection.results import summary
+from dshmem.projection.status import status_text
+
+HINT = "list | search QUERY | add [--user] TEXT | forget ID | undo | review [approve|reject ID...] | status"
+_MOST_LINES = 200
+
+
+def _entries(entries: Sequence[Entry]) -> list[str]:
+    return [plain.entry_row(entry, clock.today(), "  ") for entry in entries] or ["No entries."]
+
+
+def _add(memory: Memory, rest: str) -> list[str]:
+    first, _, text = rest.partition(" ")
+    outcome = (
+        memory.remember({"text": text}, "user") if first == "--user" else memory.remember({"text": rest})
+    )
+    return [summary(outcome), *plain.advice(outcome)]
+
+
+def _review(memory: Memory, rest: str) -> list[str]:
+    match rest.split():
+        case []:
+            return [plain.candidate_row(c, "  ") for c in memory.review.candidates()] or ["No candidates."]
+        case ["approve", *ids] if ids:
+            return [summary(memory.review.approve(one)) for one in ids]
+        case ["reject", *ids] if ids:
+            return [f"Rejected {memory.review.reject(one).id}." for one in ids]
+    raise _usage()
+
+
+_ACTIONS: dict[str, Callable[[Memory, str], list[str]]] = {
+    "list": lambda memory, rest: _entries(memory.list(rest or None)),
+    "search": lambda memory, rest: _entries(memory.search(rest)),
+    "add": _add,
+    "forget": lambda memory, rest: [summary(memory.change("delete", rest))],
+    "undo": lambda memory, rest: [plain.undone_row(change) for change in memory.undo(rest or None)],
+    "review": _review,
+    "status": lambda memory, _: status_text(memory.status()),
+}
+
+
+def _usage() -> DshmemError:
+    return DshmemError("INVALID_ARGS", "That is not a /memory command.", f"Use: {HINT}")
+
+
+def run(memory: Memory, line: str) -> str:
+    name, *rest = line.split(None, 1) or ["list"]
+    if name not in _ACTIONS:
+        raise _usage()
+    lines = _ACTIONS[name](memory, "".join(rest).strip())
+    more = [f"and {len(lines) - _MOST_LINES} more"] if len(lines) > _MOST_LINES else []
+    return "\n".join(lines[:_MOST_LINES] + more)

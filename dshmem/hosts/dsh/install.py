@@ -1,0 +1,134 @@
+"""Putting the plugin bundle into dsh's profiles. JSON edits and file copies: no Node, no pnpm."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dshmem import files
+from dshmem.errors import DshmemError, io_errors
+from dshmem.hosts.installing import interpreter, read_settings, refusal, write_settings
+from dshmem.locations import dsh_home
+from dshmem.settings.model import Settings
+
+BUNDLE = Path(__file__).with_name("bundle")
+NAME = "dshmem"
+DEFAULT_PROFILES = ("web", "headless")
+
+_PREDECESSOR = re.compile(
+    r"(?:^|[/\\])((?:dsh-(?:plugin-)?)?deepseek-memory|memcue(?:-dsh)?|dsh-claude-memory)(?:$|[/\\])"
+)
+_BASE = "@deepseek-ai/dsh-base"
+# What dsh itself puts in a profile of each name.
+_TEMPLATES = {
+    "web": [_BASE, "@deepseek-ai/dsh-web-app"],
+    "headless": [_BASE, "@deepseek-ai/dsh-headless"],
+    "sdk": [_BASE, "@deepseek-ai/dsh-sdk-app"],
+    "acp": [_BASE, "@deepseek-ai/dsh-acp-app"],
+    "sdk-minimal": ["@deepseek-ai/dsh-sdk-minimal"],
+}
+_NEW_PROFILE_FILES = {
+    "cordis.patch.yml": "[]\n",
+    "pnpm-workspace.yaml": "packages:\n  - .\nnodeLinker: hoisted\nautoInstallPeers: false\n",
+}
+
+
+class _Profile:
+    def __init__(self, name: str) -> None:
+        if not re.fullmatch(r"\w[\w.-]*", name) or name == "node_modules":
+            raise refusal("That is not a profile's name.", "Use a name such as web.")
+        self.name = name
+        self.directory = dsh_home()[0] / "profiles" / name
+        self.copy = self.directory / "node_modules" / NAME
+        self._path = self.directory / "package.json"
+        self.exists = self._path.exists()
+        template = {"profile": {"bundles": list(_TEMPLATES.get(name, [_BASE]))}}
+        new: dict[str, Any] = {
+            "name": f"dsh-profile-{name}",
+            "private": True,
+            "dependencies": {},
+            "dsh": template,
+        }
+        self.manifest: dict[str, Any] = read_settings(self._path) if self.exists else new
+        self._saved = files.pretty_json(self.manifest) if self.exists else b""
+        try:
+            self.bundles: list[str] = self.manifest["dsh"]["profile"]["bundles"]
+            self.predecessors = [bundle for bundle in self.bundles.copy() if _PREDECESSOR.search(bundle)]
+        except (KeyError, TypeError):
+            raise refusal(
+                f"{self._path} has no list dsh.profile.bundles. Nothing was changed.", "Correct it."
+            ) from None
+
+    def save(self) -> None:
+        if files.pretty_json(self.manifest) != self._saved:
+            write_settings(self._path, self.manifest)
+
+    def remove_copy(self) -> None:
+        if self.copy.is_symlink():  # as `dsh plugin add` leaves it; the target is not ours to delete
+            self.copy.unlink()
+        elif self.copy.exists():
+            shutil.rmtree(self.copy)
+        self.manifest.get("dependencies", {}).pop(NAME, None)
+
+
+def _existing() -> list[str]:
+    return sorted(path.parent.name for path in (dsh_home()[0] / "profiles").glob("*/package.json"))
+
+
+def install(settings: Settings, names: Sequence[str], *, replace: bool) -> list[str]:
+    profiles = [_Profile(name) for name in dict.fromkeys(names or _existing() or DEFAULT_PROFILES)]
+    if any(profile.name == "desktop" and not profile.exists for profile in profiles):
+        raise refusal("The desktop profile belongs to the app.", "Start the app once, then run this again.")
+    python = interpreter(settings)
+    with io_errors("install the plugin"):
+        lines = [line for profile in profiles for line in _install(profile, python, replace=replace)]
+    return [*lines, *_mounted_predecessors(dsh_home()[0]), "Restart dsh to load it."]
+
+
+def uninstall(names: Sequence[str]) -> list[str]:
+    lines = []
+    for profile in [_Profile(name) for name in names or _existing()]:
+        if profile.exists and (NAME in profile.bundles or profile.copy.exists()):
+            with io_errors("remove the plugin"):
+                profile.bundles[:] = [bundle for bundle in profile.bundles if bundle != NAME]
+                profile.remove_copy()
+                profile.save()
+            lines.append(f"Removed the plugin from the profile {profile.name}.")
+    return [*(lines or ["The plugin is not installed."]), "Your memories are untouched."]
+
+
+def _install(profile: _Profile, python: str, *, replace: bool) -> Iterator[str]:
+    files.make_private_directory(profile.directory)
+    for name, text in _NEW_PROFILE_FILES.items():
+        if not profile.exists and not (profile.directory / name).exists():
+            (profile.directory / name).write_text(text, encoding="utf-8")
+    profile.remove_copy()
+    shutil.copytree(BUNDLE, profile.copy)
+    # Beside the code and not in the plugin's row, which a user's override would replace whole.
+    (profile.copy / "installed.json").write_bytes(files.pretty_json({"python": python}))
+    dropped = profile.predecessors if replace else []
+    profile.bundles[:] = [
+        bundle for bundle in dict.fromkeys([*profile.bundles, NAME]) if bundle not in dropped
+    ]
+    profile.save()
+    yield f"Installed the plugin in the {'' if profile.exists else 'new '}profile {profile.name}: {profile.directory}"
+    for name in profile.predecessors:
+        offer = f"{name} is enabled there and does the same job. Turn it off: dshmem install dsh --replace"
+        yield f"Turned off {name} there; its memories are untouched." if replace else offer
+    yield from _mounted_predecessors(profile.directory)
+
+
+def _mounted_predecessors(directory: Path) -> Iterator[str]:
+    """Rows that a person wrote into a patch file are named but not edited: it may hold code."""
+    path = directory / "cordis.patch.yml"
+    with suppress(DshmemError, yaml.YAMLError, AttributeError, TypeError):
+        for patch in yaml.load(files.read_text(path, 1 << 20), yaml.BaseLoader):
+            for row in patch.get("insert", ()):
+                if (found := _PREDECESSOR.search(row.get("name", ""))) and row.get("disabled") != "true":
+                    yield f"{found[1]} is mounted in {path} and does the same job. Remove that row by hand."

@@ -1,0 +1,168 @@
+"""Settling candidates: by a person, or by rule and then by model."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from dshmem import clock
+from dshmem.domain import fields
+from dshmem.domain.entry import Entry, Origin
+from dshmem.domain.plan import Outcome
+from dshmem.errors import DshmemError, some_of
+from dshmem.learning import prompts, routes
+from dshmem.learning.applying import candidate_id, needless, perform
+from dshmem.learning.learner import NO_ROUTE, outside_route, related_entries
+from dshmem.learning.state import Candidate, LearningState
+from dshmem.projection.lines import shown
+from dshmem.workspace import Workspace
+
+_PER_CALL = 12
+_MOST_PARTS = 8
+
+
+class Vetted(NamedTuple):
+    id: str
+    text: str
+    verdict: str
+    reason: str
+
+
+class Review:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._state = LearningState(workspace)
+
+    def candidates(self) -> list[Candidate]:
+        return self._state.own_candidates()
+
+    def find(self, prefix: str) -> Candidate:
+        found = [c for c in self.candidates() if prefix and c.id.startswith(prefix)]
+        if len(found) > 1:
+            message = f"That id fits {some_of(candidate.id for candidate in found)}."
+            raise DshmemError("MEMORY_ENTRY_AMBIGUOUS", message, "Give more of the id.")
+        if not found:
+            message = f"No candidate has the id {shown(prefix)[:20]}."
+            raise DshmemError("MEMORY_ENTRY_NOT_FOUND", message, "dshmem review lists them.")
+        return found[0]
+
+    def target_of(self, candidate: Candidate) -> Entry | None:
+        """The entry that a candidate would change, as it is now."""
+        with self._workspace.guard:
+            return self._workspace.read(candidate.tier)[0].snapshot.entries.get(candidate.target or "")
+
+    def approve(self, prefix: str, text: str | None = None) -> Outcome:
+        """Make a candidate live, optionally in other words."""
+        with self._workspace.guard, self._state.locked():
+            candidate = self.find(prefix)
+            if text is not None:
+                candidate.content["text"] = text
+            return self._make_live(candidate, "user", "approved")
+
+    def reject(self, prefix: str) -> Candidate:
+        with self._state.locked():
+            self._drop(candidate := self.find(prefix), "rejected")
+            return candidate
+
+    def vet(self, *, dry_run: bool = False) -> list[Vetted]:
+        """A failed model call decides nothing, and what a person settled meanwhile stays as they left it."""
+        vetted, undecided = [], []
+        for candidate in self.candidates():
+            if reason := self._needless(candidate):
+                vetted.append(self._settle(candidate, {"verdict": "drop", "reason": reason}, dry_run))
+            else:
+                undecided.append(candidate)
+        route = outside_route(self._workspace.settings)
+        for start in range(0, len(undecided), _PER_CALL):
+            batch = undecided[start : start + _PER_CALL]
+            answers: list[Any] = []
+            if route:
+                prompt = prompts.vetting(batch, self._related(batch))
+                answers = prompts.listed_in(routes.ask(route, prompt, self._workspace.settings), "verdicts")
+            by_id = {str(answer.get("id")): answer for answer in answers if isinstance(answer, dict)}
+            silence = {"reason": "the model gave no verdict" if route else NO_ROUTE}
+            vetted += [
+                self._settle(candidate, by_id.get(candidate.id, silence), dry_run) for candidate in batch
+            ]
+        return vetted
+
+    def _related(self, batch: Sequence[Candidate]) -> list[Entry]:
+        with self._workspace.guard:
+            targets = list(filter(None, map(self.target_of, batch)))
+            related = related_entries(self._workspace, (candidate.content["text"] for candidate in batch))
+        return targets + [entry for entry in related if entry not in targets]
+
+    def _needless(self, candidate: Candidate) -> str | None:
+        with self._workspace.guard:
+            target = self.target_of(candidate)
+            if candidate.target and (target is None or target.retired):
+                return "the entry it would change is gone"
+            return needless(
+                candidate.op, candidate.content, self._workspace.tier(candidate.tier), self._workspace
+            )
+
+    def _settle(self, candidate: Candidate, answer: dict[str, Any], dry_run: bool) -> Vetted:
+        verdict = answer.get("verdict") if answer.get("verdict") in ("keep", "drop", "split") else "unsure"
+        vetted = Vetted(
+            candidate.id, candidate.content["text"], str(verdict), shown(str(answer.get("reason", "")))[:200]
+        )
+        parts = self._parts(candidate, answer.get("texts")) if verdict == "split" else []
+        if verdict == "split" and len(parts) < 2:
+            return vetted._replace(verdict="unsure", reason="the model gave no usable parts")
+        if dry_run or verdict == "unsure":
+            return vetted
+        with self._workspace.guard, self._state.locked():
+            if self._state.candidates.get(candidate.id) != candidate:
+                return vetted._replace(verdict="skipped", reason="a person settled it meanwhile")
+            if verdict == "keep":
+                return self._keep(candidate, vetted)
+            rejected = self._state.ledger()
+            for part in parts:
+                if part.id not in rejected:
+                    self._state.candidates.put(part)
+            self._drop(candidate, f"vet: {verdict}: {vetted.reason}")
+        return vetted
+
+    def _keep(self, candidate: Candidate, vetted: Vetted) -> Vetted:
+        if reason := self._needless(candidate):
+            self._drop(candidate, f"vet: drop: {reason}")
+            return vetted._replace(verdict="drop", reason=reason)
+        try:
+            self._make_live(candidate, "consolidator", f"vet: keep: {vetted.reason}")
+        except DshmemError as error:  # pinned, changed since, or the tier is full
+            return vetted._replace(verdict="unsure", reason=error.message)
+        return vetted
+
+    def _parts(self, candidate: Candidate, texts: object) -> list[Candidate]:
+        parts = []
+        for text in texts[:_MOST_PARTS] if isinstance(texts, list) and candidate.op == "add" else ():
+            with suppress(DshmemError):
+                content = self._checked(candidate, {"text": text if isinstance(text, str) else ""})
+                new_id = candidate_id("add", candidate.tier_path, None, content["text"])
+                parts.append(
+                    dataclasses.replace(candidate, id=new_id, content=content, reason="split by vet")
+                )
+        return [part for part in parts if part.id != candidate.id]
+
+    def _checked(self, candidate: Candidate, changes: dict[str, str]) -> dict[str, Any]:
+        limit = self._workspace.tier(candidate.tier).settings.max_entry_chars
+        return fields.checked(candidate.content | changes, candidate.tier, limit, clock.today())
+
+    def _make_live(self, candidate: Candidate, origin: Origin, reason: str) -> Outcome:
+        content = {} if candidate.op == "retire" else self._checked(candidate, {})
+        if_match = None if origin == "user" else candidate.etag
+        with self._workspace.tier(candidate.tier).transaction(origin) as plan:
+            outcome = perform(plan, candidate.op, candidate.target, content, if_match)
+        self._close(candidate, "live", outcome.entry.id, reason)
+        return outcome
+
+    def _drop(self, candidate: Candidate, reason: str) -> None:
+        self._state.note_in_ledger([candidate.id])
+        self._close(candidate, "dropped", candidate.target, reason)
+
+    def _close(self, candidate: Candidate, fate: str, entry_id: str | None, reason: str) -> None:
+        self._state.candidates.remove(candidate.id)
+        record = {"type": fate, "op": candidate.op, "tier": candidate.tier, "id": entry_id, "reason": reason}
+        self._state.log(record | {"text": candidate.content["text"], "evidence": candidate.evidence})

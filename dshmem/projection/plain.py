@@ -1,0 +1,58 @@
+"""Plain lines for a person. They are masked like everything else, since a model may run the CLI too."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dshmem.domain.entry import Entry
+from dshmem.domain.fold import UNKNOWN_TIME
+from dshmem.domain.plan import Outcome
+from dshmem.errors import DshmemError
+from dshmem.projection.lines import details, shown
+
+if TYPE_CHECKING:
+    from dshmem.learning.state import Candidate
+    from dshmem.upkeep.log import Change
+
+
+def entry_row(entry: Entry, today: str, gap: str = "\t") -> str:
+    return gap.join(filter(None, (entry.id, entry.tier, shown(entry.text), " ".join(details(entry, today)))))
+
+
+def advice(outcome: Outcome) -> list[str]:
+    lines = [f"Similar: {entry.id} ({entry.tier}) {shown(entry.text)}" for entry in outcome.similar]
+    if lines:
+        lines.append("If the new fact replaces one of these, update or retire that one.")
+    return [*lines, outcome.warning] if outcome.warning else lines
+
+
+def refusal(error: DshmemError) -> str:
+    lines = [f"{error.code}: {shown(error.message)}", *(f"  {e.id}  {shown(e.text)}" for e in error.entries)]
+    return "\n".join([*lines, shown(error.hint)])
+
+
+def candidate_row(candidate: Candidate, gap: str = "\t") -> str:
+    action = f"{candidate.op} {candidate.target or ''}".strip()
+    texts = candidate.content["text"], f'evidence: "{candidate.evidence}"', f"held: {candidate.reason}"
+    return gap.join((candidate.id, candidate.tier, action, *map(shown, texts)))
+
+
+def change_text(change: Change) -> str:
+    texts = dict.fromkeys(shown(text) for text in (change.old, change.new) if text)
+    return " -> ".join(texts) + (f" ({shown(change.note)})" if change.note else "")
+
+
+def change_cells(change: Change) -> list[str]:
+    when = "-" if change.at == UNKNOWN_TIME else shown(change.at[:19]).replace("T", " ")
+    return [
+        when,
+        change.id or "-",
+        change.tier or "-",
+        change.type,
+        shown(change.origin),
+        change_text(change),
+    ]
+
+
+def undone_row(change: Change) -> str:
+    return f"Undid: {change.type} {change.id} ({change.tier}): {change_text(change)}"

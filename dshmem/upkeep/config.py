@@ -1,0 +1,48 @@
+"""Showing and changing settings."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from dshmem import locations
+from dshmem.settings import sources
+from dshmem.workspace import Host, Workspace
+
+
+def effective(workspace: Workspace, only: str | None) -> dict[str, dict[str, Any]]:
+    """Each setting's value and source. Where the project's file sets one, `userTier` has the other value."""
+    if only is not None and only not in sources.fields():
+        raise sources.unknown_key(only, "the command")
+    settings, report = sources.combine(workspace.project_layers), {}
+    for key in [only] if only else sources.fields():
+        value, own = sources.value_of(settings, key), sources.value_of(workspace.settings, key)
+        source = next(
+            (layer.source for layer in workspace.project_layers[::-1] if key in layer.values), "default"
+        )
+        source = sources.variable_name(key) if source == sources.ENVIRONMENT else source
+        report[key] = {
+            "value": "(hidden)" if key == sources.SECRET_KEY and value else value,
+            "source": source,
+        }
+        if own != value:
+            report[key]["userTier"] = own
+    return report
+
+
+def change_setting(key: str, text: str | None, tier: str) -> Path:
+    """Set a key from typed text, or unset it. The user's file is not loaded, so a bad one can be mended."""
+    path = locations.user_config_path()
+    if tier == "project":
+        (project,) = _workspace().read("project")
+        path = project.layout.root / "config.json"
+    sources.write_setting(path, key, text, project=tier == "project")
+    if key in ("semantic", "semanticModel") and (settings := _workspace().settings).semantic:
+        from dshmem.search.embeddings import fetch_model
+
+        fetch_model(settings.semantic_model)
+    return path
+
+
+def _workspace() -> Workspace:
+    return Workspace(locations.real_path("."), {}, Host(), "the command")
