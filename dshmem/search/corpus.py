@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
 
 from dshmem.cache import CacheFile
 from dshmem.credentials import MASK, mask
@@ -17,17 +19,25 @@ from dshmem.search.variants import has_variants
 _WORTH_SAVING = 16
 # Below this a posting list is turned into a bit set faster than it is worth remembering.
 _COMMON = 24
+# Up to this many words are cut out of the vocabulary one by one, which is quicker than rewriting it.
 _FEW = 16
 _CLASSES_PER_DOUBLING = 4
+_SAVED = ("ids", "documents", "postings", "length_classes", "total_length", "vocabulary", "_etags", "_free")
 
 
-def searchable(text: str) -> str:
+def _analysers() -> list[int]:
+    """When the code that makes terms was installed. An index that other code made is of no use."""
+    specs = map(find_spec, ("Stemmer", "opencc", "dshmem.search.tokens", "dshmem.search.lexicon", __name__))
+    return [os.stat(spec.origin).st_mtime_ns for spec in specs if spec and spec.origin]
+
+
+def _searchable(text: str) -> str:
     return mask(text).replace(MASK, " ")
 
 
 def _document(entry: Entry) -> str:
     """The text on the first line, then tags and keywords."""
-    return "\n".join(map(searchable, (entry.text.replace("\n", " "), *entry.tags, *entry.keywords)))
+    return "\n".join(map(_searchable, (entry.text.replace("\n", " "), *entry.tags, *entry.keywords)))
 
 
 def length_class(length: int) -> int:
@@ -58,12 +68,12 @@ class Corpus:
         self.vocabulary = "\n"
         """The words and versions, one a line, to be scanned for inexact matches."""
         self.version = 0
+        """Rises with every change; 0 until the first sync."""
         self._etags: list[str] = []
         self.slots: dict[str, int] = {}
         self._free: list[int] = []
         self._bits: dict[str, int] = {}
         self._unsaved = 0
-        self._cache_is_unread = cache_key is not None
 
     def __len__(self) -> int:
         return len(self.slots)
@@ -86,7 +96,7 @@ class Corpus:
 
     def sync(self, entries: Mapping[str, Entry], changed: Iterable[str] | None = None) -> None:
         """Follow `entries`, of which only the ids in `changed` can differ, if that is given."""
-        if self._cache_is_unread:
+        if not self.version and self.cache_key is not None:
             self._load()
         self.entries, slots, etags = entries, self.slots, self._etags
         if changed is None or not self.version:
@@ -104,17 +114,14 @@ class Corpus:
 
     def save(self) -> None:
         if self.cache_key is not None and self._unsaved >= _WORTH_SAVING:
-            index = (self.postings, self.length_classes, self.total_length, self.vocabulary)
-            CacheFile("index", self.cache_key).save(
-                (self.ids, self._etags, self.documents, self._free, *index)
-            )
+            value = (_analysers(), [getattr(self, name) for name in _SAVED])
+            CacheFile("index", self.cache_key).save(value)
             self._unsaved = 0
 
     def _load(self) -> None:
-        self._cache_is_unread = False
-        if saved := CacheFile("index", self.cache_key).load():
-            self.ids, self._etags, self.documents, self._free = saved[:4]
-            self.postings, self.length_classes, self.total_length, self.vocabulary = saved[4:]
+        analysers, values = CacheFile("index", self.cache_key).load() or (None, ())
+        if values and analysers == _analysers():
+            vars(self).update(zip(_SAVED, values, strict=True))
             self.slots = dict(zip(self.ids, range(len(self.ids)), strict=True))
             self.slots.pop("", None)
 

@@ -96,7 +96,7 @@ def model_files(model: str) -> ModelFiles:
             _download(model)
         except Exception as cause:  # the hub's client raises its own, its HTTP library's and the system's
             reason = str(cause).partition("\n")[0].rstrip(".") or type(cause).__name__
-            hint = "Check the name and the network, set HF_ENDPOINT to a mirror, or set semanticModel to a folder."
+            hint = "Check the name and network, or set HF_ENDPOINT to a mirror or semanticModel to a folder."
             raise DshmemError(
                 "MEMORY_MODEL_FAILED", f"Could not download {model}: {reason}.", hint
             ) from cause

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, Truncation
+from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
 from dshmem import files
 from dshmem.search.embeddings import POOLING, PROMPTS, TOKENIZER, ModelFiles
@@ -36,13 +36,17 @@ _UNRELATED_CHINESE = (
 )
 
 
+def load_tokenizer(model: ModelFiles) -> CompiledTokenizer:
+    tokenizer = Tokenizer.from_file(str(model.folder / TOKENIZER))
+    tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MOST_TOKENS)
+    return tokenizer.compile()
+
+
 class Encoder:
-    def __init__(self, model: ModelFiles) -> None:
+    def __init__(self, model: ModelFiles, tokenizer: CompiledTokenizer) -> None:
         info = model.onnx.stat()
         self.identity = (str(model.onnx.resolve()), info.st_size, info.st_mtime_ns)
-        tokenizer = Tokenizer.from_file(str(model.folder / TOKENIZER))
-        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MOST_TOKENS)
-        self._tokenizer = tokenizer.compile()
+        self._tokenizer = tokenizer
         options = onnxruntime.SessionOptions()
         # One short text at a time gains little from more threads, and they would spin between calls.
         options.intra_op_num_threads = 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 
 from dshmem.search.query import Query
 from dshmem.search.ranking import Hit
@@ -11,13 +12,17 @@ from dshmem.search.tokens import content_words
 POOL = 12
 _LEADERS = 5
 _WEIGHT = 0.2
-_POW = 2
+
+
+@lru_cache(maxsize=512)
+def _words(document: str) -> frozenset[str]:
+    return frozenset(content_words(document))
 
 
 def _agreement(query: Query, hits: list[Hit]) -> list[float]:
     """For each hit, how much it shares with the leading hits beyond the query's own terms."""
-    words = [content_words(hit.corpus.documents[hit.slot]).difference(query.terms) for hit in hits]
-    leaders = [(hit.score**_POW, theirs) for hit, theirs in zip(hits[:_LEADERS], words, strict=False)]
+    words = [_words(hit.corpus.documents[hit.slot]) - query.terms for hit in hits]
+    leaders = [(hit.score**2, theirs) for hit, theirs in zip(hits[:_LEADERS], words, strict=False)]
     means = []
     for own in words:
         shared = total = 0.0

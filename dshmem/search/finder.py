@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
@@ -10,14 +10,14 @@ from dshmem.domain.entry import Entry
 from dshmem.search import feedback
 from dshmem.search.corpus import Corpus
 from dshmem.search.query import Statistics, parse
-from dshmem.search.ranking import Accept, Prefer, Scores
+from dshmem.search.ranking import Accept, Hit, Prefer, Scores
 from dshmem.search.similarity import resembling
 
 if TYPE_CHECKING:
     from dshmem.search.fusion import Meanings
     from dshmem.search.semantic import Semantic
 
-_WORD_HITS_TO_FUSE = 40
+_WORD_HITS_TO_FUSE = 80
 
 
 class Finder:
@@ -50,13 +50,18 @@ class Finder:
         """
         statistics = Statistics(corpora)
         parsed = parse(query, statistics)
-        meanings = self._meanings(query, corpora, is_query=True) if parsed.terms else None
-        by_meaning = meanings.related(accept, limit) if meanings else []
-        rest = Scores(parsed, statistics).hits(accept, prefer, however_weak=bool(by_meaning))
-        hits = chain(feedback.reordered(parsed, list(islice(rest, feedback.POOL))), rest)
-        if meanings:
+        scores = Scores(parsed, statistics)
+        rest = scores.hits(accept, prefer)
+        hits: Iterable[Hit] = chain(feedback.reordered(parsed, list(islice(rest, feedback.POOL))), rest)
+        if parsed.terms and (meanings := self._meanings(query, corpora, is_query=True)):
+            by_meaning = meanings.related(accept, limit)
             by_words = list(islice(hits, max(limit, _WORD_HITS_TO_FUSE)))
-            hits = chain(meanings.fused(by_meaning, by_words, prefer))
+            if by_meaning and not by_words:
+                # Across languages a shared name or number finds nothing alone, but it tells hits apart.
+                places = {hit.place for hit in by_meaning}
+                weak = islice(scores.hits(accept, prefer, however_weak=True), _WORD_HITS_TO_FUSE)
+                by_words = [hit for hit in weak if hit.place in places]
+            hits = meanings.fused(by_meaning, by_words, prefer)
         return [hit.entry for hit in islice(hits, limit)]
 
     def similar(self, text: str, corpora: Sequence[Corpus], accept: Accept, limit: int = 3) -> list[Entry]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -11,20 +12,19 @@ from dshmem.search.corpus import Corpus
 from dshmem.search.encoder import Encoder, Floats
 from dshmem.search.ranking import Accept, Hit, Prefer
 
-POOL = 40
-# In terms of `Encoder.closeness`: what the closest entry needs, what the others then do, and a rewording.
-_RELATED = 0.27
-_FLOOR = 0.17
-_SHARE_OF_BEST = 0.4
-_SAME_FACT = 0.75
+_POOL = 40
+# In terms of `Encoder.closeness`. The more entries there are, the closer one comes to a query by chance.
+_RELATED_AMONG_ONE = 0.17
+_RELATED_PER_TENFOLD = 0.045
+_RELATED_AMONG_MANY = 0.26
+_SAME_FACT = 0.7
+_SHARE_OF_BEST = 0.5
 # The mean vector is taken as if there were this many more entries, all zero: a few have no mean to speak of.
 _SHRINK = 10
-_MEANING = 1.8
-# Words count in full once the best hit holds this share of what the query asks for.
-_CONFIDENT = 0.5
+# The weight of a cosine, beside 1 for holding every word of the query.
+_MEANING = 1.6
 _LEADERS = 3
-_FEEDBACK = 0.3
-_RENORM = 1
+_FEEDBACK = 0.2
 
 
 class Meanings:
@@ -35,6 +35,7 @@ class Meanings:
     ) -> None:
         self._vector = vector
         self._corpora = corpora
+        self._size = sum(map(len, corpora))
         self._matrices = dict(zip(corpora, matrices, strict=True))
         self._closeness = [encoder.closeness(text, matrix @ vector) for matrix in matrices]
 
@@ -48,26 +49,25 @@ class Meanings:
         return self._closest(_SAME_FACT, accept, limit)
 
     def related(self, accept: Accept, limit: int) -> list[Hit]:
-        """The closest accepted entries, or none if even the closest is far away."""
-        hits = self._closest(_FLOOR, accept, max(limit, POOL))
-        if not hits or hits[0].score < _RELATED:
-            return []
+        """The closest accepted entries, if any is close at all."""
+        least = _RELATED_AMONG_ONE + _RELATED_PER_TENFOLD * math.log10(self._size)
+        hits = self._closest(min(least, _RELATED_AMONG_MANY), accept, max(limit, _POOL))
         return [hit for hit in hits if hit.score >= hits[0].score * _SHARE_OF_BEST]
 
     def fused(self, by_meaning: list[Hit], by_words: list[Hit], prefer: Prefer) -> list[Hit]:
         """Both lists as one, ordered by a weighted sum of their scores."""
-        best = max((hit.score for hit in by_words), default=0.0)
-        words = {(hit.corpus, hit.slot): hit.score / max(best, _CONFIDENT) for hit in by_words}
-        hits = list({(hit.corpus, hit.slot): hit for hit in (*by_meaning, *by_words)}.values())
+        best = max([1.0, *(hit.score for hit in by_words)])
+        words = {hit.place: hit.score / best for hit in by_words}
+        hits = list({hit.place: hit for hit in (*by_meaning, *by_words)}.values())
         if len(hits) < 2:
             return hits
         hits.sort(key=lambda hit: (prefer(hit.entry), hit.entry.id), reverse=True)
         # What all the entries have in common tells none of them apart, so the mean is taken out.
         total = sum(matrix.sum(axis=0) for matrix in self._matrices.values())
-        mean = total / (sum(map(len, self._corpora)) + _SHRINK)
+        mean = total / (self._size + _SHRINK)
         rows = _unit(np.stack([self._matrices[hit.corpus][hit.slot] for hit in hits]).astype(float) - mean)
         scores = _MEANING * (rows @ _unit(self._vector - mean))
-        scores = (scores + [words.get((hit.corpus, hit.slot), 0.0) for hit in hits]).round(6)
+        scores = (scores + [words.get(hit.place, 0.0) for hit in hits]).round(6)
         scores += _FEEDBACK * _agreement(rows, scores)
         return sorted(map(Hit.scored, hits, scores.tolist()), key=lambda hit: -hit.score)
 

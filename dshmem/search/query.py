@@ -10,12 +10,14 @@ from typing import NamedTuple
 from dshmem.search import variants
 from dshmem.search.corpus import Corpus
 from dshmem.search.lexicon import LIGHT_TERMS, STOP_CHARACTERS
-from dshmem.search.tokens import bigrams, split
+from dshmem.search.tokens import bigrams, is_unspaced, split
 
+# What a term says, beside 1 for a word or a Chinese character.
 _LIGHT = 0.35
 _COMPOUND = 0.5
 _PAIR = 0.6
 _STOP = 0.2
+
 _MOST_TERMS = 64
 _MOST_INEXACT_WORDS = 24
 _MOST_VARIANTS = 12
@@ -54,13 +56,13 @@ class Query(NamedTuple):
     clauses: list[Clause]
     asked: float
     """What an entry that held every term would earn."""
-    terms: dict[str, float]
+    terms: frozenset[str]
 
 
 def _shares(stems: list[str], compounds: list[str], runs: list[str]) -> dict[str, float]:
     """How much each term says, before its rarity is known."""
     shares = dict.fromkeys(compounds, _COMPOUND) | dict.fromkeys(stems, 1.0)
-    for run in runs:
+    for run in () if STOP_CHARACTERS.issuperset("".join(runs)) else runs:
         for character in run:
             shares[character] = _STOP if character in STOP_CHARACTERS else 1.0
         for pair in bigrams(run):
@@ -77,6 +79,9 @@ def _anchors(stems: list[str], compounds: list[str], runs: list[str]) -> set[str
 
 
 def _inexact(word: str, count: int, statistics: Statistics) -> list[tuple[float, str]]:
+    # Three letters begin too many other words (tab, table) to be worth it when the word itself is there.
+    if count and len(word) <= 3 and word.isalpha():
+        return []
     found: dict[str, float] = {}
     for corpus in statistics.corpora:
         found |= variants.related(word, corpus.vocabulary)
@@ -104,8 +109,10 @@ def parse(text: str, statistics: Statistics) -> Query:
         if choices:
             clauses.append(Clause(choices, term if term in anchors else None))
         # Most pairs of characters straddle two words, so an unknown one is no sign of anything.
-        if count or share != _PAIR:
+        if count or len(term) != 2 or not is_unspaced(term):
             asked += weight
     if len(clauses) > _MOST_TERMS:
-        clauses = heapq.nlargest(_MOST_TERMS, clauses, key=lambda clause: clause.choices[0])
-    return Query(clauses, min(asked, _MOST_ASKED * statistics.rarity(1)), shares)
+        clauses = heapq.nlargest(
+            _MOST_TERMS, clauses, key=lambda clause: (bool(clause.anchor), clause.choices[0])
+        )
+    return Query(clauses, min(asked, _MOST_ASKED * statistics.rarity(1)), frozenset(shares))

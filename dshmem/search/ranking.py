@@ -21,7 +21,7 @@ _STEPS = 48
 # How much of the score depends on length: BM25's k1 * b / (k1 + 1).
 _LENGTH = 0.33
 # The share of what a query asks for that makes an entry related, with and without a whole word in common.
-_RELATED = 0.17
+_RELATED = 0.15
 _RELATED_WITHOUT_ANCHOR = 0.52
 # The share of the best hit's score that the others need, likewise.
 _SHARE_OF_BEST = 0.1
@@ -33,6 +33,10 @@ class Hit(NamedTuple):
     entry: Entry
     corpus: Corpus
     slot: int
+
+    @property
+    def place(self) -> tuple[Corpus, int]:
+        return self.corpus, self.slot
 
     def scored(self, score: float) -> Hit:
         # Rounded, so that the noise of floating point does not part hits that are equal.

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import atexit
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 # So few new facts are encoded within the call, so that one just added is found by its meaning.
 _AT_ONCE = 4
-_EXIT_WAIT = 2.0
+_EXIT_WAIT = 5.0
 
 
 class Semantic:
@@ -39,9 +40,11 @@ class Semantic:
             return None
         from dshmem.search.fusion import Meanings
 
-        vector = self._encoder.query(text) if is_query else self._encoder.fact(text)
-        matrices = [self._vectors[corpus].matrix for corpus in corpora]
-        return Meanings(text, vector, self._encoder, corpora, matrices)
+        with self._falling_back():
+            vector = self._encoder.query(text) if is_query else self._encoder.fact(text)
+            matrices = [self._vectors[corpus].matrix for corpus in corpora]
+            return Meanings(text, vector, self._encoder, corpora, matrices)
+        return None
 
     def prepare(self, corpora: Sequence[Corpus]) -> bool:
         """Start whatever is still to do for these corpora, and say whether they are ready."""
@@ -70,23 +73,27 @@ class Semantic:
                 self._vectors[corpus].save(corpus)
 
     def _work(self, texts: dict[Corpus, list[str]]) -> None:
+        with self._falling_back():
+            self._index(self._encoder or self._load(), texts)
+
+    @contextmanager
+    def _falling_back(self) -> Iterator[None]:
         try:
-            encoder = self._encoder or self._load()
-            if encoder:
-                self._index(encoder, texts)
+            yield
         except DshmemError as error:
             self._give_up(f"{error.message} {error.hint}")
         except Exception as error:  # noqa: BLE001 - ONNX Runtime's errors have no closer base class
             reason = str(error).partition("\n")[0].rstrip(".")
             self._give_up(f"Could not run {self._model}: {reason}. {CHOOSE_ANOTHER}")
 
-    def _load(self) -> Encoder | None:
+    def _load(self) -> Encoder:
         found = model_files(self._model)
         with self._computing:
-            if not self._stopped:
-                from dshmem.search.encoder import Encoder
-
-                self._encoder = Encoder(found)
+            from dshmem.search.encoder import Encoder, load_tokenizer
+        # The slowest step, but one that an exit can safely cut short.
+        tokenizer = load_tokenizer(found)
+        with self._computing:
+            self._encoder = Encoder(found, tokenizer)
         return self._encoder
 
     def _index(self, encoder: Encoder, texts: dict[Corpus, list[str]]) -> None:
@@ -107,7 +114,7 @@ class Semantic:
             self._warn(f"Searching by words only. {message}")
 
     def _stop(self) -> None:
-        # A daemon thread that returns from native code while Python shuts down aborts the process.
-        # The lock is kept, so the thread cannot go back in.
+        # A daemon thread that returns from ONNX Runtime while Python shuts down aborts the process.
+        # So wait for the step under way, and keep the lock so that no other starts.
         self._stopped = True
         self._computing.acquire(timeout=_EXIT_WAIT)

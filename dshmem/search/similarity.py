@@ -6,16 +6,15 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
-from os.path import commonprefix
 from typing import NamedTuple
 
 from dshmem.domain.entry import Entry
 from dshmem.search import bitsets
 from dshmem.search.corpus import Corpus, length_class
 from dshmem.search.lexicon import STOP_CHARACTERS
-from dshmem.search.tokens import content_words, split, words_in_order
+from dshmem.search.tokens import common_start, content_words, split, words_in_order
 
-RESEMBLES = 0.57
+_RESEMBLES = 0.57
 _NEAR_DUPLICATE = 0.8
 _MOST_PAIRS = 50
 _PROBES = 8
@@ -45,16 +44,16 @@ def _same_frame(a: str, b: str) -> float:
     """The share of two texts that is left when one stretch is swapped: `CI is Jenkins`, `CI is Buildkite`."""
     first, second = ([word for word in words_in_order(text) if word not in _ARTICLES] for text in (a, b))
     # Texts that differ from their first word on have different subjects.
-    if not (start := len(commonprefix([first, second]))):
+    if not (start := common_start(first, second)):
         return 0.0
-    end = len(commonprefix([first[start:][::-1], second[start:][::-1]]))
+    end = common_start(first[start:][::-1], second[start:][::-1])
     return 2 * (start + end) / (len(first) + len(second))
 
 
 def _resemblance(a: str, wording: _Wording, b: str) -> float:
     overlap = wording.overlap(_Wording.of(b))
     # A frame of stop words alone says nothing.
-    return max(overlap, _same_frame(a, b)) if overlap >= 0.3 else overlap
+    return max(overlap, _same_frame(a, b)) if overlap >= 0.25 else overlap
 
 
 def resemblance(a: str, b: str) -> float:
@@ -72,12 +71,12 @@ def _candidates(words: set[str], length: int, corpus: Corpus) -> Iterator[int]:
         for count in range(seen, -1, -1):
             holding[count + 1] |= holding[count] & bits
     own = length_class(length)
-    nearest = sorted(range(own - 5, own + 6), key=lambda number: abs(number - own))
+    nearest = sorted(corpus.length_classes, key=lambda number: (abs(number - own), number))
     for count in range(len(probes), len(probes) // 3, -1):
         if not (level := holding[count] ^ holding[count + 1]):
             continue
         for number in nearest:
-            if bits := level & corpus.length_classes.get(number, 0):
+            if bits := level & corpus.length_classes[number]:
                 if bits.bit_count() > _TEMPLATE:
                     return
                 yield from sorted(bitsets.members(bits), key=corpus.ids.__getitem__)
@@ -88,7 +87,7 @@ def resembling(text: str, corpus: Corpus, accept: Callable[[Entry], bool]) -> It
     wording, left = _Wording.of(text), _MOST_CANDIDATES
     for slot in _candidates(content_words(text), len(wording.stems) + len(wording.characters) // 2, corpus):
         if accept(entry := corpus.entry(slot)):
-            if (score := _resemblance(text, wording, corpus.text(slot))) >= RESEMBLES:
+            if (score := _resemblance(text, wording, corpus.text(slot))) >= _RESEMBLES:
                 yield score, entry
             if not (left := left - 1):
                 return
@@ -98,15 +97,20 @@ def near_duplicates(entries: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
     """The closest pairs of entries that say nearly the same, in the order given within each pair."""
     wordings = [_Wording.of(entry.text) for entry in entries]
     counts = Counter(term for wording in wordings for terms in wording for term in terms)
-    buckets: defaultdict[object, list[int]] = defaultdict(list)
-    pairs = []
+    # Near-duplicates agree on two of their rarest words, so only entries that do are compared.
+    buckets: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+    first_with: dict[_Wording, int] = {}
+    candidates = set()
     for index, wording in enumerate(wordings):
-        # Near-duplicates agree on two of their rarest words, so only those that do are compared.
-        rarest = sorted([(counts[term], term) for terms in wording for term in terms if counts[term] > 1])[:4]
-        others = set()
-        for key in (wording, *combinations([term for _, term in rarest], 2)):
-            others.update(buckets[key][-2:])
+        if (same := first_with.setdefault(wording, index)) != index:
+            candidates.add((same, index))
+            continue
+        shared = sorted([(counts[term], term) for terms in wording for term in terms if counts[term] > 1])
+        for key in combinations([term for _, term in shared[:4]], 2):
             buckets[key].append(index)
-        overlaps = [(wording.overlap(wordings[other]), other) for other in others]
-        pairs += [(-overlap, other, index) for overlap, other in overlaps if overlap >= _NEAR_DUPLICATE]
+    for bucket in buckets.values():
+        if len(bucket) <= _TEMPLATE:
+            candidates.update(combinations(bucket, 2))
+    overlaps = ((wordings[first].overlap(wordings[second]), first, second) for first, second in candidates)
+    pairs = [(-overlap, first, second) for overlap, first, second in overlaps if overlap >= _NEAR_DUPLICATE]
     return [(entries[first], entries[second]) for _, first, second in heapq.nsmallest(_MOST_PAIRS, pairs)]

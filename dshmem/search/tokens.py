@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
-from operator import add
+from itertools import takewhile
+from operator import add, eq
 from pathlib import Path
 
 import Stemmer
@@ -108,6 +109,11 @@ def words_in_order(text: str) -> list[str]:
         normal = unicodedata.normalize("NFKC", text)
         text = unspaced().sub(lambda run: f" {' '.join(simplified(run[0]))} ", normal)
     return _COMPOUND.findall(text.casefold())
+
+
+def common_start(first: Sequence[str], second: Sequence[str]) -> int:
+    """How many letters, or words, two sequences begin with alike."""
+    return sum(takewhile(bool, map(eq, first, second)))
 
 
 def bigrams(run: str) -> list[str]:

@@ -7,9 +7,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from os.path import commonprefix
 
-from dshmem.search.tokens import is_unspaced
+from dshmem.search.tokens import common_start, is_unspaced
 
 _SHORTEST = 3
 _PROBE = 4
@@ -50,7 +49,7 @@ def likeness(word: str, other: str) -> float:
         if shared == _SHORTEST:
             factor = 0.5 if other.startswith(word) or other.endswith(word) else 0.0
     elif other[:_PROBE] == word[:_PROBE]:
-        shared = len(commonprefix((word, other)))
+        shared = common_start(word, other)
         factor = 0.8 if shared == len(other) else 0.7 if shared >= _ROOT else 0.0
     else:
         return 0.0
