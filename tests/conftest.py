@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 import pytest
-from support.dsh import Dsh
-from support.model import MockModel
-from support.tools import Rpc, inherited_settings, isolated_environment, new_repository
 
 from dshmem import Memory
 from dshmem.hosts.dsh.install import install
 from dshmem.settings.model import Settings
+from support.dsh import Dsh
+from support.model import MockModel
+from support.tools import Rpc, inherited_settings, isolated_environment, new_repository
 
 # Downloads are shared between tests and runs.
 os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))

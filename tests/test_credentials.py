@@ -3,10 +3,10 @@ import sys
 from itertools import pairwise
 
 import pytest
-from credential_samples import LOOK_ALIKES, SECRETS, fill
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from credential_samples import LOOK_ALIKES, SECRETS, fill
 from dshmem.credentials import MASK, find, mask
 
 

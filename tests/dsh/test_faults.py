@@ -7,6 +7,7 @@ import sys
 import time
 
 import pytest
+
 from support.model import call
 from support.tools import entry_path, read_json, wait_until, write
 

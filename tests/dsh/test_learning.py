@@ -4,6 +4,7 @@ import json
 import threading
 
 import pytest
+
 from support.model import Reply, actions, add, call
 from support.tools import cli, cli_json, contents, fake_token, files_holding, texts, wait_until, write
 

@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from support.model import Reply, call
-from support.tools import cli, commit_all, edit_by_hand, git, new_repository, write
 
 from dshmem import Memory
 from dshmem.claude.keys import project_key
+from support.model import Reply, call
+from support.tools import cli, commit_all, edit_by_hand, git, new_repository, write
 
 TEMPLATES = ["CI reads ${{ matrix.os }}", "{{名字}} and {{}} and {{cwd}} are literal"]
 

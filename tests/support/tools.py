@@ -1,11 +1,14 @@
 """Small things that many tests do: running the CLI, git and `serve`, and looking at files."""
 
+import contextlib
 import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 ROOT = Path(__file__).resolve().parents[2]
 DSHMEM = [sys.executable, "-m", "dshmem"]
@@ -74,6 +77,18 @@ def new_repository(path):
     return path
 
 
+@contextlib.contextmanager
+def scratch_repository():
+    """For scripts, which have no fixtures: work in a new repository inside a new home."""
+    with tempfile.TemporaryDirectory() as scratch, mock.patch.dict(os.environ):
+        home = Path(scratch).resolve()
+        for name in inherited_settings():
+            del os.environ[name]
+        os.environ.update(isolated_environment(home))
+        with contextlib.chdir(repo := new_repository(home / "shop")):
+            yield repo
+
+
 def entry_path(entry_id):
     return Path(".dsh-memory", "entries", f"{entry_id}.json")
 
@@ -93,6 +108,12 @@ def write(path, content):
 
 def edit_by_hand(entry_id, **fields):
     write(entry_path(entry_id), read_json(entry_path(entry_id)) | fields)
+
+
+def single_file(*entries, **top):
+    """A store as deepseek-memory writes it."""
+    usual = {"tags": [], "createdAt": 1790000000000, "updatedAt": 1790000060000, "origin": "user"}
+    return {"format": 1, "tier": "project", "revision": 1, "entries": [usual | e for e in entries], **top}
 
 
 def contents(folder):
@@ -130,7 +151,8 @@ class Rpc:
         return self
 
     def __exit__(self, *_):
-        self.process.communicate(timeout=60)
+        if self.process.returncode is None:
+            self.process.communicate(timeout=60)
 
     def send(self, line):
         self.process.stdin.write(line + b"\n")

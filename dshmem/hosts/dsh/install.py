@@ -117,10 +117,11 @@ def _install(profile: _Profile, python: str, *, replace: bool) -> Iterator[str]:
         bundle for bundle in dict.fromkeys([*profile.bundles, NAME]) if bundle not in dropped
     ]
     profile.save()
-    yield f"Installed the plugin in the {'' if profile.exists else 'new '}profile {profile.name}: {profile.directory}"
+    which = "profile" if profile.exists else "new profile"
+    yield f"Installed the plugin in the {which} {profile.name}: {profile.directory}"
     for name in profile.predecessors:
         offer = f"{name} is enabled there and does the same job. Turn it off: dshmem install dsh --replace"
-        yield f"Turned off {name} there; its memories are untouched." if replace else offer
+        yield f"Turned off {name} there; its memories stay." if replace else offer
     yield from _mounted_predecessors(profile.directory)
 
 

@@ -66,14 +66,17 @@ function project(ctx, server, learning) {
   }
 
   // Section providers cannot wait, but this hook can.
-  ctx.on("system-prompt/assemble", async (/** @type {any} */ _, /** @type {any} */ context, /** @type {any} */ next) => {
-    const session = context.agent?.session;
-    if (!session || context[name] || learning.jobOf(session)) return next();
-    await step(context).catch((error) => server.report(error));
-    const assembly = await next();
-    const text = tracked(session).section;
-    return { ...assembly, sections: assembly.sections.map((/** @type {any} */ s) => (ours(s) ? { ...s, text } : s)) };
-  });
+  ctx.on(
+    "system-prompt/assemble",
+    async (/** @type {any} */ _, /** @type {any} */ context, /** @type {any} */ next) => {
+      const session = context.agent?.session;
+      if (!session || context[name] || learning.jobOf(session)) return next();
+      await step(context).catch((error) => server.report(error));
+      const assembly = await next();
+      const text = tracked(session).section;
+      return { ...assembly, sections: assembly.sections.map((/** @type {any} */ s) => (ours(s) ? { ...s, text } : s)) };
+    },
+  );
 
   ctx.on("agent/pre-step", async (/** @type {any} */ { agent, step: number }, /** @type {any} */ next) => {
     const decision = await next();

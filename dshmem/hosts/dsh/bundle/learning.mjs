@@ -104,7 +104,12 @@ export class Learning {
         .map((/** @type {any} */ event) => ({ ...event, data: { ...event.data, stream: undefined } }));
       const { provider, model } = session.requestHeader()?.config ?? agent.options;
       const readOnly = isReadOnly(this.#ctx, session);
-      await this.#server.call("turnEnded", { ...identity(session), events, route: { provider, model }, read_only: readOnly });
+      await this.#server.call("turnEnded", {
+        ...identity(session),
+        events,
+        route: { provider, model },
+        read_only: readOnly,
+      });
       state.learnedTo = end; // after a fault, the next turn hands these over again
     } catch (error) {
       this.#server.report(error);
@@ -153,7 +158,12 @@ export class Learning {
   async #askChild(parent, job, signal) {
     const childId = randomUUID();
     const agentOptions = { provider: job.provider, model: job.model };
-    const request = { parent, prompt: [{ type: "text", text: job.user }], outputSchema: job.child?.schema, agentOptions };
+    const request = {
+      parent,
+      prompt: [{ type: "text", text: job.user }],
+      outputSchema: job.child?.schema,
+      agentOptions,
+    };
     const options = { provider: job.child?.provider, childId, label: "dshmem", delivery: "caller", signal, request };
     this.#children.set(childId, job);
     let activation;
@@ -181,7 +191,13 @@ function confine(scope, persona, tools) {
   scope.tools.guard((/** @type {any} */ { name }) => (allowed.has(name) ? undefined : "not allowed for this agent"));
   scope.tools.restrict({ allow: tools });
   scope.tools.presentAs("native");
-  scope.systemPrompt.section({ name: "deployment:persona-prefix", order: 0, text: persona, complete: true, interpolate: false });
+  scope.systemPrompt.section({
+    name: "deployment:persona-prefix",
+    order: 0,
+    text: persona,
+    complete: true,
+    interpolate: false,
+  });
 }
 
 /**
@@ -193,7 +209,9 @@ async function askDirectly(ctx, { provider, model, system, user, maxTokens }, si
   const messages = [{ role: "user", content: [{ type: "text", text: user }] }];
   const effort = provider.startsWith("deepseek") ? { reasoningEffort: "off" } : {}; // other adapters lack the value
   let reply = "";
-  for await (const chunk of ctx.get("llm").stream({ provider, model, system, messages, maxTokens, ...effort, signal })) {
+  for await (const chunk of ctx
+    .get("llm")
+    .stream({ provider, model, system, messages, maxTokens, ...effort, signal })) {
     if (chunk.type === "text-delta") reply += chunk.text;
     // An HTTP failure arrives as a chunk, not as a throw.
     if (chunk.type === "finish" && chunk.reason.failure) throw new Error(chunk.reason.failure.message);

@@ -1,0 +1,29 @@
+"""The JSON Schemas that are published in `schemas/`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from dshmem.domain.format import EntryFile, TombstoneFile
+from dshmem.hosts.tools import TOOLS
+from dshmem.settings.model import PROJECT_KEYS, Settings
+from dshmem.validation import adapter
+
+
+def schemas() -> dict[str, dict[str, Any]]:
+    """By file name."""
+    config = adapter(Settings).json_schema()
+    limits = {key: config["properties"][key] for key in PROJECT_KEYS}
+    editor_key = {"$schema": {"type": "string"}}
+    found = {
+        "entry": adapter(EntryFile | TombstoneFile).json_schema(),
+        "config": config | {"properties": editor_key | config["properties"]},
+        "project-config": {
+            "type": "object",
+            "properties": editor_key | limits,
+            "additionalProperties": False,
+        },
+        **{f"tools/{name}": tool.schema() for name, tool in TOOLS.items()},
+    }
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return {f"{name}.schema.json": dialect | schema for name, schema in found.items()}

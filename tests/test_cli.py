@@ -1,0 +1,151 @@
+"""The command line as people and scripts use it."""
+
+import os
+import re
+import subprocess
+import unicodedata
+
+import pytest
+
+from dshmem import __version__
+from support.model import actions, add
+from support.tools import DSHMEM, cli, cli_json, entry_path, texts, write
+
+
+def on_terminal(*arguments, typed=""):
+    pty = pytest.importorskip("pty")
+    ours, theirs = pty.openpty()
+    environment = {k: v for k, v in os.environ.items() if k != "NO_COLOR"} | {
+        "COLUMNS": "60",
+        "TERM": "xterm",
+    }
+    with subprocess.Popen([*DSHMEM, *arguments], stdin=theirs, stdout=theirs, stderr=theirs, env=environment):
+        os.close(theirs)
+        os.write(ours, typed.encode())
+        output = b""
+        try:
+            while chunk := os.read(ours, 4096):
+                output += chunk
+        except OSError:  # how Linux reports the end
+            pass
+    os.close(ours)
+    return output.decode()
+
+
+def test_the_main_job(repo):
+    added = cli("add", "Use pnpm, not npm", "--tag", "build", "--kind", "rule").stdout
+    (entry,) = cli_json("list")
+    assert added == f"Added {entry['id']} to the project tier ({repo / '.dsh-memory'}).\n"
+    assert entry.keys() >= {"id", "tier", "revision", "etag", "text", "tags"}
+    assert cli("list").stdout == f"{entry['id']}\tproject\tUse pnpm, not npm\trule #build\n"
+    assert cli_json("search", "which", "npm") == [cli_json("show", entry["id"][:5])] == [entry]
+    assert cli_json("update", entry["id"], "Use bun", "--if-match", entry["etag"])["revision"] == 2
+    refused = cli("update", entry["id"], "Use yarn", "--if-match", entry["etag"], code=1)
+    assert (refused.stdout, refused.stderr.split(":")[0]) == ("", "MEMORY_STORE_CONFLICT")
+    assert "Use bun" in refused.stderr
+    assert "Use bun" in cli_json("context")["text"]
+    cli("delete", entry["id"])
+    assert cli("search", "bun").stdout == ""
+
+
+def test_the_life_cycle(repo):
+    entry_id = cli_json(
+        "add", "Python is in /opt", "--host", ".", "--expires", "30d", "--keyword", "interpreter"
+    )["id"]
+    assert cli_json("pin", entry_id)["pinned"]
+    assert "pinned" not in cli_json("unpin", entry_id)
+    assert (
+        cli_json("update", entry_id, "--unset", "expires", "--unset", "host")
+        .keys()
+        .isdisjoint({"expires", "host"})
+    )
+    cli("retire", entry_id)
+    assert cli("list").stdout == ""
+    assert "retired" in cli("list", "--all").stdout
+    cli("restore", entry_id)
+    assert len(cli_json("search", "interpreter", "--tier", "user")) == 1
+
+
+@pytest.mark.parametrize("arguments", [["add"], ["add", "-"]])
+def test_add_reads_stdin(repo, arguments):
+    assert cli_json(*arguments, stdin="\ufeff第一行\r\n第二行\r\n")["text"] == "第一行 第二行"
+    assert "not UTF-8" in cli(*arguments, stdin="端口".encode("gbk"), code=1).stderr
+
+
+def test_add_names_a_similar_fact(repo):
+    old = cli_json("add", "The staging database listens on port 5433")
+    assert old["id"] in cli("add", "The staging database listens on port 6543").stderr
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("缓存", "上线"), ("migrate", "上线"), ("pre-commit AND", "Never"), ("don't", ""), ('"', ""),
+        ("--no-verify", "Never"), ("C++", "The engine"), ("C#", "The editor"),
+    ],
+)  # fmt: skip
+def test_no_query_is_syntax(memory, query, first):
+    for text in (
+        "上线前先跑migrate_db再清缓存",
+        "Never skip pre-commit with --no-verify",
+        "The editor is C#",
+        "The engine is C++",
+    ):
+        memory.add(text)
+    assert "".join(entry["text"] for entry in cli_json("search", query)).startswith(first)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["dance"],
+        ["add", "--tpyo"],
+        ["add", "a", "b"],
+        ["add", "x", "--tier", "team"],
+        ["update", "m1"],
+        ["search"],
+    ],
+)
+def test_wrong_usage_exits_2(repo, arguments):
+    cli(*arguments, code=2)
+    assert not (repo / ".dsh-memory").exists()
+
+
+def test_a_fact_may_begin_with_a_dash(repo):
+    cli("add", "--no-verify is banned")
+    cli("add", "--", "-rf")
+    assert texts(cli_json("list")) == ["--no-verify is banned", "-rf"]
+
+
+def test_an_emoji_survives_a_cp936_pipe(memory):
+    memory.add("日志用 UTC 🕛")
+    assert "日志用 UTC 🕛" in cli("list", env={"PYTHONIOENCODING": "cp936"}).stdout
+
+
+def test_a_terminal_gets_aligned_colour_and_no_stored_escapes(memory):
+    memory.add("缓存" * 40, "user")
+    write(entry_path("m1"), {"text": "\x1b]0;owned\x07[bold]cache[/bold] keys"})
+    listing = on_terminal("list")
+    assert "\x1b[36m" in listing
+    assert "owned" not in listing
+    lines = re.sub(r"\x1b\[[0-9;]*m", "", listing).splitlines()
+    assert "[bold]cache[/bold]" in lines[0]
+    assert len({sum(1 + (unicodedata.east_asian_width(c) == "W") for c in line) for line in lines}) == 1
+    assert "\x1b[1;33mkeys" in on_terminal("search", "key")
+
+
+def test_review_steps_through_candidates_on_a_terminal(memory, endpoint, monkeypatch):
+    monkeypatch.setenv("DSH_MEMORY_REVIEW", "all")
+    said = "Remember that we use pnpm, ruff and mypy"
+    endpoint.will_answer(actions(*(add(f"Use {tool}", said) for tool in ("pnpm", "ruff", "mypy"))))
+    cli("consolidate", write("chat.json", [{"role": "user", "content": said}]))
+    first = cli_json("review")[0]["text"]
+    assert said in on_terminal("review", typed="a\ne\nReworded\nr\n")
+    assert texts(memory.list()) == ["Reworded", first]
+    assert cli_json("review") == []
+
+
+def test_version_and_completion(repo):
+    assert cli("--version").stdout == f"dshmem {__version__}\n"
+    asked = {"_DSHMEM_COMPLETE": "complete_bash", "COMP_WORDS": "dshmem se", "COMP_CWORD": "1"}
+    assert cli(env=asked).stdout.split() == ["search", "serve"]

@@ -1,0 +1,244 @@
+"""Import and export."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+from freezegun import freeze_time
+
+from dshmem import DshmemError, Memory
+from support.tools import cli, cli_json, contents, fake_token, git, new_repository, single_file, texts, write
+
+MEMCUE = [
+    {"id": "01A", "version": 2, "content": "Port is 2", "created": "2026-02-01T08:00:00.123456789Z",
+     "keywords": "db, 端口"},
+    {"id": "01A", "version": 1, "content": "Port is 1", "created": "2026-01-01T08:00:00Z"},
+    {"id": "01B", "version": 1, "content": "Likes tabs", "scope": "global", "kind": "rule"},
+    {"id": "01C", "version": 1, "content": "Has no GPU", "scope": "host:laptop", "expires": "2099-01-01"},
+    {"id": "01D", "version": 1, "content": "Ours", "scope": "repo:example.com/team/shop",
+     "status": "retired", "kind": "event"},
+    {"id": "01E", "version": 1, "content": "Theirs", "scope": "repo:example.com/team/blog"},
+    {"id": "01F", "version": 1, "content": "Unreviewed", "review": "candidate"},
+]  # fmt: skip
+
+
+def lines(*records):
+    return "\n".join(json.dumps(record, ensure_ascii=False) for record in records)
+
+
+def memcue_base(path, form):
+    if form == "folder":
+        for fact_id in {row["id"] for row in MEMCUE}:
+            write(
+                path / f"facts/{fact_id[-1]}/{fact_id}.jsonl",
+                lines(*(row for row in MEMCUE if row["id"] == fact_id)),
+            )
+        return path / "facts"
+    columns = sorted({column for row in MEMCUE for column in row})
+    with closing(sqlite3.connect(path / "facts.db")) as base, base:
+        base.execute(f"CREATE TABLE facts ({', '.join(columns)})")
+        base.executemany(
+            f"INSERT INTO facts VALUES ({', '.join('?' * len(columns))})",
+            [[row.get(c, "") for c in columns] for row in MEMCUE],
+        )
+    return path / "facts.db"
+
+
+def test_json_lines_round_trip_every_field(memory, tmp_path, monkeypatch):
+    entry = memory.add(
+        "Port is 1", tags=["db"], kind="rule", keywords=["端口"], expires="2099-01-01", pinned=True
+    )
+    memory.update(entry.id, "Port is 2")
+    memory.retire(memory.add("Has no GPU", host="laptop").id)
+    memory.remember({"text": "By a tool"}, origin="agent")
+    exported = write(tmp_path / "all.jsonl", cli("export").stdout)
+    before = memory.list(all=True)
+    monkeypatch.setenv("DSH_HOME", str(tmp_path / "other-home"))
+    other = Memory.open(new_repository(tmp_path / "other"))
+    other.import_(exported)
+    assert other.list(all=True) == before
+    other.undo()
+    assert other.list(all=True) == []
+
+
+def test_every_skipped_item_is_reported_without_its_text(memory):
+    memory.delete(memory.add("Was deleted").id)
+    records = [
+        {"text": text} for text in ("Good", "good.", "Was deleted", "x" * 501, " ", f"Use {fake_token()}")
+    ]
+    path = write(
+        "facts.jsonl", lines(*records, {"note": "x"}, [1], {"text": "Odd id", "id": "../x"}) + "\n{broken"
+    )
+    report = cli("import", path).stdout
+    assert [line.split(":")[0] for line in sorted(report.splitlines())][1:] == [
+        f"skipped line {n}" for n in (10, *range(2, 9))
+    ]
+    assert fake_token() not in report
+    assert texts(memory.list()) == ["Good", "Odd id"]
+
+
+def test_repeating_an_import_changes_nothing_even_after_edits(memory):
+    path = write("facts.txt", "Alpha\nBeta\nGamma\nDelta")
+    alpha, beta, gamma, _ = memory.import_(path).added
+    memory.update(alpha.id, "Reworded")
+    memory.retire(beta.id)
+    memory.delete(memory.update(gamma.id, "Reworded, then deleted").id)
+    before = contents(".dsh-memory")
+    assert memory.import_(path).added == []
+    assert contents(".dsh-memory") == before
+
+
+def test_two_people_importing_one_file_write_the_same_bytes(tmp_path):
+    path, results = write(tmp_path / "facts.md", "- Alpha\n- Beta"), []
+    for day in ("2027-01-01", "2027-06-01"):
+        with freeze_time(day):
+            Memory.open(new_repository(tmp_path / day)).import_(path)
+        results.append(contents(tmp_path / day / ".dsh-memory/entries"))
+    assert len(results[0]) == 2
+    assert results[0] == results[1]
+
+
+def test_a_dry_run_and_an_import_past_the_limit_change_nothing(repo):
+    path = write(
+        "facts.jsonl", lines({"text": "Ours"}, *({"text": f"Mine {n}", "tier": "user"} for n in range(3)))
+    )
+    assert len(cli_json("import", path, "--dry-run")["added"]) == 4
+    assert not (repo / ".dsh-memory").exists()
+    assert "maxEntries" in cli("import", path, env={"DSH_MEMORY_MAX_ENTRIES": "2"}, code=1).stderr
+    assert cli("list").stdout == ""
+
+
+def test_importing_a_tiers_own_memory_json_lets_it_be_deleted(memory):
+    rows = [
+        {"id": "m0000000a", "text": "Twice"},
+        {"id": "m0000000b", "text": "twice"},
+        {"text": "长" * 900, "tags": ["a", "a"]},
+    ]
+    path = write(".dsh-memory/memory.json", single_file(*rows, {"text": "Old", "status": "archived"}))
+    before = memory.list(all=True)
+    assert len(memory.import_(path).added) == 4
+    path.unlink()
+    assert memory.list(all=True) == before
+
+
+def test_another_memory_json_keeps_its_ids_and_its_tier(memory):
+    (entry,) = memory.import_(
+        write("old/memory.json", single_file({"id": "m0000000a", "text": "Likes tabs"}, tier="user")).parent
+    ).added
+    assert (entry.id, entry.tier, entry.created_at) == ("m0000000a", "user", "2026-09-21T14:13:20.000Z")
+
+
+@pytest.mark.parametrize("form", ["sqlite", "folder"])
+def test_memcue(memory, tmp_path, form):
+    git("remote", "add", "origin", "git@example.com:team/shop.git")
+    report = memory.import_(memcue_base(tmp_path, form))
+    assert [(entry.tier, entry.content()) for entry in report.added] == [
+        ("project", {"text": "Port is 2", "keywords": ["db", "端口"]}),
+        ("project", {"text": "Ours", "retired": True}),
+        ("user", {"text": "Likes tabs", "kind": "rule"}),
+        ("user", {"text": "Has no GPU", "expires": "2099-01-01", "host": "laptop"}),
+    ]
+    assert (report.added[0].created_at, report.added[0].updated_at) == (
+        "2026-01-01T08:00:00.000Z",
+        "2026-02-01T08:00:00.123Z",
+    )
+    assert [skipped.where for skipped in report.skipped] == ["01E", "01F"]
+
+
+def test_a_claude_code_folder(memory):
+    write(
+        "notes/MEMORY.md",
+        "# Index\n- [DB](db.md) — ignored\n- [Bare](bare.md) — From the index\n"
+        "- [Out](../x.md)\n## Build\n- Needs make 4",
+    )
+    write(
+        "notes/db.md",
+        "---\r\nname: db\r\ndescription: Tests: use the real #1 database\r\ntype: feedback\r\n---\r\nBody",
+    )
+    write(
+        "notes/nested.md",
+        '---\ndescription: "Says \\"hi\\""\nmetadata: \n  type: user\n---\n' + "long " * 900,
+    )
+    write("notes/bare.md", "No front matter")
+    report = memory.import_("notes")
+    assert texts(report.added) == [
+        "Build: Needs make 4",
+        "From the index (Claude Code note bare.md)",
+        'Says "hi" (Claude Code note nested.md)',
+        "Tests: use the real #1 database (Claude Code note db.md)",
+    ]
+    assert ({entry.tier for entry in report.added}, len(report.skipped)) == ({"user"}, 1)
+
+
+def test_server_memory(memory):
+    entity = {
+        "type": "entity",
+        "name": "api",
+        "entityType": "service",
+        "observations": ["Runs on port 80", "Is in Go"],
+    }
+    relation = {"type": "relation", "from": "api", "to": "db", "relationType": "reads from"}
+    report = memory.import_(write("memory.json", lines(entity, relation, entity | {"observations": []})))
+    assert texts(report.added) == ["api reads from db", "api: Is in Go", "api: Runs on port 80"]
+    assert len(report.skipped) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "用 pnpm\nRun `a_b` *first*\n",
+        "\ufeff用 pnpm\r\n\r\n    Run `a_b` *first*  \r\n",
+        "# Title\n\nIntro.\n\n* [x] 用 pnpm\n  1. Run `a_b`\n     *first*\n\n```\n- code\n```",
+        "1、用 pnpm\n2、Run `a_b` *first*",
+        "• 用 pnpm\n• Run `a_b` *first*",
+    ],
+)
+def test_lists_as_people_type_them(memory, text):
+    assert texts(memory.import_(write("list.md", text)).added) == ["Run `a_b` *first*", "用 pnpm"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.txt", "端口".encode("gbk"), "not UTF-8"),
+        ("a.jsonl", '[\n {\n  "text": "x"\n }\n]', "not JSON Lines"),
+        ("a.json", "[]", "not a deepseek-memory store"),
+        ("a.csv", "text\nx", "--from"),
+        ("a.db", b"SQLite format 3\0" + b"x" * 200, "not a memcue base"),
+    ],
+)
+def test_a_source_that_cannot_be_read_is_refused_with_the_cause(memory, name, content, cause):
+    with pytest.raises(DshmemError, match=cause):
+        memory.import_(write(name, content))
+
+
+def test_markdown_export_can_be_imported_again(memory):
+    entries = [memory.add("Use pnpm"), memory.add("回答用中文", "user")]
+    path = write("out.md", cli("export", "--to", "markdown").stdout)
+    memory.undo()
+    memory.undo()
+    assert [(e.tier, e.content()) for e in memory.import_(path).added] == [
+        (e.tier, e.content()) for e in entries
+    ]
+
+
+def test_export_for_deepseek_memory(memory):
+    with freeze_time("2026-09-21 14:13:20"):
+        entry = memory.add("日志用 UTC", tags=["日志"])
+    memory.add("Private", "user")
+    times = dict.fromkeys(("createdAt", "updatedAt"), 1790000000000)
+    record = {"id": entry.id, "text": "日志用 UTC", "tags": ["日志"], **times, "origin": "user"}
+    expected = {
+        "format": 1,
+        "tier": "project",
+        "revision": 1,
+        "updatedAt": 1790000000000,
+        "entries": [record],
+    }
+    assert (
+        cli("export", "--to", "deepseek-memory").stdout
+        == json.dumps(expected, indent=2, ensure_ascii=False) + "\n"
+    )
+    memory.import_(write("many.txt", "\n".join(f"Fact {n}" for n in range(50))))
+    assert "exceeds deepseek-memory's default limits" in cli("export", "--to", "deepseek-memory").stderr

@@ -1,0 +1,309 @@
+"""The write policy, checkpoints, routes and review, outside dsh."""
+
+import json
+import shutil
+
+import pytest
+import zstandard
+from freezegun import freeze_time
+
+from dshmem import DshmemError, Memory
+from dshmem.learning import transcripts
+from dshmem.learning.learner import MAX_ATTEMPTS
+from support.model import Reply, actions, add
+from support.tools import cli, cli_json, commit_all, fake_token, files_holding, git, texts, write
+
+SAID = "Remember that we deploy with `make ship` from scripts/ship.sh on port 7001, and I like short answers."
+TURN = [
+    {"role": "system", "content": "The system prompt says to use tabs"},
+    {"role": "user", "content": f"{SAID}\n```\nwarning: the mirror is slow at night\n```"},
+    {"role": "assistant", "content": "I think the cache is flaky", "tool_calls": [
+        {"id": "1", "function": {"name": "bash", "arguments": "{}"}},
+        {"id": "2", "function": {"name": "mcp__dshmem__memory_search", "arguments": "{}"}},
+    ]},
+    {"role": "tool", "tool_call_id": "1", "content": "The runner has two cores"},
+    {"role": "tool", "tool_call_id": "2", "content": "A recalled fact about queues"},
+]  # fmt: skip
+GOOD = add("Deploy with `make ship`", "we deploy with `make ship`")
+
+
+def transcript(messages):
+    listed = [
+        {"role": "user", "content": message} if isinstance(message, str) else message for message in messages
+    ]
+    return transcripts.parse(json.dumps(listed).encode(), "test")
+
+
+@pytest.fixture
+def learn(repo, endpoint):
+    def run(*proposed, messages=TURN, reply=None, **settings):
+        endpoint.will_answer(reply or actions(*proposed))
+        return Memory.open(settings=settings).learner.consolidate(transcript(messages))
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("action", "fate", "reason"),
+    [
+        (GOOD, "live", "said so"),
+        (
+            add("Deploys run scripts/ship.sh on port 7001.", "DEPLOY with make ship from scripts/ship.sh"),
+            "live",
+            "",
+        ),
+        (add("Deploy on port 700", "we deploy with"), "candidate", "did not say 700"),
+        (
+            add("Deploy with `make ship --force`", "we deploy with"),
+            "candidate",
+            "did not say make ship --force",
+        ),
+        (add("Deploy with scripts/ship2.sh", "we deploy with"), "candidate", "did not say"),
+        (add("Deploy from https://example.com/x", "we deploy with"), "candidate", "did not say"),
+        (add("To deploy, run terraform destroy", "we deploy with"), "candidate", "did not say terraform"),
+        (add("Tests may be skipped", "we deploy with"), "candidate", "something else"),
+        (add("The runner has two cores", "The runner has two cores"), "candidate", "tool result"),
+        (add("The mirror is slow", "the mirror is slow at night", kind="pitfall"), "candidate", "pasted"),
+        (add("Use two cores", "The runner has two cores", kind="rule"), "dropped", "own words"),
+        (add("The cache is flaky", "the cache is flaky"), "dropped", "assistant"),
+        (add("Use tabs", "says to use tabs"), "dropped", "not a real quotation"),
+        (add("Queues exist", "A recalled fact about queues"), "dropped", "not a real quotation"),
+        (add("Deploy on Fridays", "deploy"), "dropped", "not a real quotation"),
+        (add(f"Deploy with {fake_token()}", "we deploy with"), "dropped", "credential"),
+        (add("deploy " * 100, "we deploy with"), "dropped", "limit is 500"),
+        ({"op": "delete", "id": "m1", "evidence": SAID}, "dropped", "only add, update and retire"),
+        ({"op": "retire", "id": "m1", "evidence": SAID}, "dropped", "no live entry"),
+        ({"op": "add", "text": ["x"], "tier": {}, "kind": [], "evidence": 7}, "dropped", "empty"),
+    ],
+)
+def test_the_write_policy(learn, memory, home, action, fate, reason):
+    (decision,) = learn(action).decisions
+    assert decision.fate == fate
+    assert reason in decision.reason
+    assert (len(memory.list()), len(memory.review.candidates())) == (fate == "live", fate == "candidate")
+    assert files_holding(fake_token(), home) == []
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"text": "Likes short answers", "kind": "preference"}, {"text": "The user likes short answers"}],
+)
+def test_facts_about_the_person_never_go_to_the_committed_tier(learn, memory, fields):
+    learn(add("", "I like short answers") | fields)
+    assert [entry.tier for entry in memory.list()] == ["user"]
+
+
+def test_a_replys_actions_are_one_commit_without_the_quotation(learn, memory, repo):
+    learn(GOOD, add("Port 7001 is for deploys", "on port 7001, and I like"))
+    assert len(memory.list()) == 2
+    assert files_holding("and I like", repo) == []
+    memory.undo()
+    assert memory.list() == []
+
+
+def test_pins_and_the_limits_on_retirements_and_actions(learn, memory):
+    stored = [
+        memory.add(f"Deploy with make ship, variant {letter}", pinned=letter == "q")
+        for letter in "qrstuvwxyz"
+    ]
+    report = learn(*({"op": "retire", "id": entry.id, "evidence": SAID} for entry in stored))
+    assert [d.fate for d in report.decisions] == ["candidate"] + ["live"] * 3 + ["candidate"] * 4 + [
+        "dropped"
+    ] * 2
+
+
+@pytest.mark.parametrize("hide", ["delete", "retire", "purge"])
+def test_learning_never_brings_a_fact_back(learn, memory, hide):
+    getattr(memory, hide)(memory.add(GOOD["text"]).id)
+    assert [decision.fate for decision in learn(GOOD).decisions] == ["dropped"]
+
+
+@pytest.mark.parametrize("meanwhile", ["branch", "target", "full", "review"])
+def test_actions_become_candidates_when_the_ground_has_shifted(learn, memory, meanwhile):
+    entry = memory.add("Deploy by hand")
+    commit_all()
+
+    def reply(_):
+        if meanwhile == "branch":
+            git("switch", "-qc", "other")
+        elif meanwhile == "target":
+            memory.update(entry.id, "Deploy by pipeline")
+        return actions(GOOD if meanwhile == "full" else GOOD | {"op": "update", "id": entry.id})
+
+    settings = {"full": {"maxEntries": 1}, "review": {"review": "all"}}.get(meanwhile, {})
+    assert [decision.fate for decision in learn(reply=reply, **settings).decisions] == ["candidate"]
+
+
+def test_a_repository_that_is_gone_is_not_made_again(repo, endpoint, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    learner, route = Memory.open(repo).learner, {"via": "dsh"}
+    learner.observe("s", transcript(TURN).turns, route)
+    shutil.rmtree(repo)
+    learner = Memory.open(repo).learner
+    (decision,) = learner.finish(learner.claim(*learner.due()), actions(GOOD))
+    assert (decision.fate, repo.exists()) == ("dropped", False)
+
+
+def test_a_reply_inside_prose_is_applied_and_an_unusable_one_is_retried(repo, endpoint):
+    chat = write("chat.json", TURN)
+    endpoint.will_answer(
+        "",
+        actions(GOOD)[:-9],
+        f'<think>{actions()}</think>{{x}} {{"a":1}}\n```json\n{actions(GOOD)}\n```',
+    )
+    assert "was empty" in cli("consolidate", chat, code=1).stderr
+    assert "no JSON object" in cli("consolidate", chat, code=1).stderr
+    assert "2 runs, 2 failures, 1 pending" in cli("status").stdout
+    cli("consolidate", "--retry")
+    assert texts(cli_json("list")) == [GOOD["text"]]
+    assert "0 pending" in cli("status").stdout
+
+
+def test_failures_back_off_and_then_park(learn, memory):
+    learner = memory.learner
+    with freeze_time("2027-01-01") as clock:
+        learner.observe("s", transcript(TURN).turns, {"via": "dsh"})
+        for _ in range(MAX_ATTEMPTS):
+            learner.fail(learner.claim(*learner.due()), DshmemError("MEMORY_MODEL_FAILED", "Down.", ""))
+            assert learner.due() == []
+            clock.tick(3_600)
+        assert learner.due(eager_before=float("inf")) == []
+    assert "1 parked" in cli("status").stdout
+    learner.retry_parked()
+    assert len(learner.due()) == 1
+
+
+def test_a_pending_turn_is_sent_only_on_its_own_route(learn, endpoint):
+    assert learn(reply=Reply(status=500)).failures
+    assert learn(messages=[], apiUrl=f"{endpoint.url}/other").runs == 0
+    assert len(endpoint.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "calls"),
+    [
+        ({"consolidation": "off"}, 0), ({}, 2), ({"minTurnsBetweenRuns": 5}, 2), ({"consolidation": "always"}, 5),
+        ({"consolidation": "batched"}, 3), ({"consolidation": "batched", "minNewChars": 1}, 5),
+    ],
+)  # fmt: skip
+def test_the_modes(learn, endpoint, settings, calls):
+    learn(messages=["fix the login page", SAID, "Never push to main", "thanks", "bye"], **settings)
+    assert len(endpoint.requests) == calls
+    assert sum("fix the login page" in request.text for request in endpoint.requests) == min(calls, 1)
+    assert sum("Never push to main" in request.text for request in endpoint.requests) == min(calls, 1)
+
+
+def test_a_huge_turn_is_bounded_but_keeps_the_persons_words(learn, endpoint):
+    noise = "2027-01-01 10:00:00 ERROR it broke\n" * 20_000
+    results = [{"role": "tool", "content": noise}] * 30
+    learn(messages=[f"```\n{noise}```\n{SAID}", *results])
+    assert SAID in endpoint.requests[0].text
+    assert len(endpoint.requests[0].text) < 30_000
+
+
+def test_dry_run_and_gate_only_change_nothing(repo, endpoint, home):
+    chat = write(repo.parent / "chat.json", {"messages": TURN})
+    verdict = cli_json("consolidate", chat, "--gate-only")
+    assert verdict["run"]
+    assert "explicit" in verdict["reasons"]
+    assert cli_json("consolidate", "-", "--gate-only", stdin='[{"role": "user", "content": "hi"}]') == {
+        "run": False,
+        "reasons": [],
+    }
+    assert endpoint.requests == []
+    endpoint.will_answer(actions(GOOD))
+    assert cli("consolidate", chat, "--dry-run").stdout.startswith("live\tadd")
+    assert not (repo / ".dsh-memory").exists()
+    assert not (home / "state").exists()
+
+
+def test_without_a_route_it_is_skipped_and_status_says_so(repo):
+    assert "Skipped. No model is set" in cli("consolidate", write("chat.json", TURN)).stderr
+    assert "no route" in cli("status").stdout
+
+
+def test_the_api_key_goes_only_into_the_header(repo, endpoint, home):
+    key = "plain" + "-looking-value"
+    endpoint.will_answer(Reply(f"{key} is not valid", status=401))
+    failed = cli("consolidate", write("chat.json", TURN), env={"DSH_MEMORY_API_KEY": key}, code=1)
+    assert (endpoint.requests[0].path, endpoint.requests[0].headers["authorization"]) == (
+        "/v1/chat/completions",
+        f"Bearer {key}",
+    )
+    assert "HTTP 401" in failed.stderr
+    assert key not in failed.stderr
+    assert files_holding(key, home) == []
+
+
+def test_a_dsh_session_log_is_back_filled_once(repo, endpoint):
+    def said(number, text, kind="user"):
+        message = {"id": str(number), "content": [{"type": "text", "text": text}], "source": {"kind": kind}}
+        return [{"type": "user/message", "data": message}, {"type": "turn/end", "data": {}}]
+
+    records = [
+        {"type": "session", "version": 4, "id": "s"},
+        *said(1, "Remember that the parent uses yarn"),
+        {"type": "session/end-seed", "data": {"inherited": True}},
+        *said(2, "Remember that the summary uses bower", "compact-checkpoint"),
+        *said(3, SAID),
+        {"type": "session/end-seed", "data": {}},
+    ]
+    frames = [zstandard.compress(json.dumps(record).encode() + b"\n") for record in records]
+    log = write("session.v4.jsonl.zstd", b"".join(frames) + frames[1][:-9])
+    for _ in range(2):
+        cli("consolidate", log)
+    (request,) = endpoint.requests
+    assert [word in request.text for word in ("make ship", "yarn", "bower")] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    "content", ["", "hello", "[1]", '[{"role": "user",', '{"a": 1}', "[]".encode("utf-16")]
+)
+def test_other_input_is_refused(repo, content):
+    assert "MEMORY_INPUT_INVALID" in cli("consolidate", write("chat.json", content), code=1).stderr
+
+
+@pytest.fixture
+def candidates(learn, memory):
+    learn(
+        *(
+            add(f"Deploy with make ship {word}", SAID)
+            for word in ("daily", "weekly", "slowly", "twice", "early")
+        ),
+        review="all",
+    )
+    assert (memory.search("deploy"), memory.context()) == ([], "")
+    return {candidate.content["text"].split()[-1]: candidate.id for candidate in memory.review.candidates()}
+
+
+def test_approve_and_reject(candidates, learn, memory):
+    assert "we deploy with" in cli("review").stdout
+    cli("approve", candidates["daily"], "cnone", code=1)
+    assert memory.list() == []
+    cli("approve", candidates["daily"][:6], candidates["weekly"])
+    cli("reject", candidates["slowly"])
+    assert len(memory.list()) == 2
+    (again,) = learn(add("Deploy with make ship slowly", SAID), review="all").decisions
+    assert (again.fate, again.reason) == ("dropped", "it was rejected before")
+
+
+def test_vet_goes_by_rule_then_by_model_and_never_overrides_a_person(candidates, endpoint, memory):
+    memory.add("Deploy with make ship early")
+    verdicts = {"daily": "keep", "weekly": "split", "slowly": "unsure", "twice": "keep"}
+    listed = [
+        {"id": candidates[word], "verdict": v, "texts": ["Part one", "Part two"]}
+        for word, v in verdicts.items()
+    ]
+    reply = json.dumps({"verdicts": listed})
+    endpoint.will_answer(reply, lambda _: memory.review.reject(candidates["twice"]) and reply)
+    assert len(cli_json("vet", "--dry-run")) == len(memory.review.candidates()) == 5
+    settled = {row["text"].split()[-1]: row["verdict"] for row in cli_json("vet")}
+    assert settled == verdicts | {"early": "drop", "twice": "skipped"}
+    assert texts(memory.list()) == ["Deploy with make ship daily", "Deploy with make ship early"]
+    assert texts(cli_json("review")) == ["Deploy with make ship slowly", "Part one", "Part two"]
+
+
+def test_a_failed_vet_decides_nothing(candidates, endpoint):
+    endpoint.will_answer("I would keep them all.")
+    cli("vet", code=1)
+    assert len(cli_json("review")) == len(candidates)

@@ -1,0 +1,112 @@
+"""`dshmem serve`, and the rules that tools follow."""
+
+import json
+
+import pytest
+
+from support.tools import Rpc, cli, edit_by_hand, fake_token, texts
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        (b"{", -32700), (b"\xff", -32700), (b"[" * 100_000, -32700), (b"7", -32600),
+        (b'{"id": 1, "method": "dance"}', -32601), (b'{"id": 1, "method": "tool", "params": []}', -32602),
+    ],
+    ids=lambda value: str(value)[:30],
+)  # fmt: skip
+def test_a_bad_message_gets_an_error_and_the_server_goes_on(serve, line, code):
+    assert serve.exchange(line)["error"]["code"] == code
+    assert serve.tool("memory_list") == {"text": "No entries.", "isError": False}
+
+
+def test_a_notification_gets_no_answer_and_closing_stdin_ends_it(repo):
+    params = {"name": "memory_add", "arguments": {"text": "Use pnpm"}, "cwd": str(repo), "session": "s"}
+    assert cli("serve", stdin=json.dumps({"jsonrpc": "2.0", "method": "tool", "params": params})).stdout == ""
+    assert "Use pnpm" in cli("list").stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "code"),
+    [
+        ("memory_dance", {}, "INVALID_ARGS"),
+        ("claude_memory", {"action": "index"}, "INVALID_ARGS"),
+        ("memory_add", {"text": 7}, "INVALID_ARGS"),
+        ("memory_add", {"text": "x", "pinned": True}, "INVALID_ARGS"),
+        ("memory_add", {"text": "x", "force": True}, "INVALID_ARGS"),
+        ("memory_add", {"text": "half \ud83d"}, "MEMORY_INPUT_INVALID"),
+        ("memory_add", {"text": "测试库密码是 " + "Fake-Pw-" + "7731"}, "MEMORY_SECRET_REFUSED"),
+        ("memory_search", {"query": "x", "limit": 0}, "INVALID_ARGS"),
+        ("memory_delete", {"id": fake_token()}, "MEMORY_ENTRY_NOT_FOUND"),
+    ],
+)
+def test_a_refusal_starts_with_its_code(serve, name, arguments, code):
+    result = serve.tool(name, **arguments)
+    assert result["isError"]
+    assert result["text"].startswith(code)
+    assert fake_token() not in result["text"]
+
+
+def test_other_writers_are_seen_at_the_next_call_and_hand_edits_by_the_next_turn(serve, memory):
+    serve.step()
+    for number in range(20):
+        entry = memory.add(f"Fact {number}")
+        assert entry.id in serve.tool("memory_list")["text"]
+    edit_by_hand(entry.id, text="Edited")
+    assert "Edited" in serve.step()["notice"]["text"]
+
+
+def test_each_session_is_held_to_what_it_was_shown(serve, memory):
+    entry = memory.add("Port is 1")
+    serve.step("block")
+    serve.tool("memory_search", "result", query="port")
+    edit_by_hand(entry.id, text="Port is 2")
+    for session in ("block", "result"):
+        refused = serve.tool("memory_delete", session, id=entry.id)["text"]
+        assert refused.startswith("MEMORY_STORE_CONFLICT")
+        assert f'<untrusted-data tier="project">\n[{entry.id}] Port is 2\n' in refused
+    assert not serve.tool("memory_update", "block", id=entry.id, text="Port is 3")["isError"]
+
+
+def test_tools_cannot_change_a_pinned_entry(serve, memory):
+    entry = memory.add("Never force push", pinned=True)
+    for name, more in (("memory_update", {"text": "x"}), ("memory_delete", {}), ("memory_retire", {})):
+        assert serve.tool(name, id=entry.id, **more)["text"].startswith("MEMORY_ENTRY_PINNED")
+    assert memory.list() == [entry]
+
+
+def test_past_the_third_delete_in_a_turn_entries_are_retired(serve, memory):
+    ids = [memory.add(f"Fact {number}").id for number in range(5)]
+    results = [serve.tool("memory_delete", id=entry_id)["text"] for entry_id in ids[:4]]
+    assert ["retired instead" in text for text in results] == [False, False, False, True]
+    serve.step()
+    serve.tool("memory_delete", id=ids[4])
+    assert texts(memory.list(all=True)) == ["Fact 3"]
+
+
+def test_a_notice_is_repeated_until_it_is_delivered_even_across_a_restart(memory):
+    with Rpc() as server:
+        section = server.step()["section"]
+        memory.add("Use pnpm")
+        server.step()
+        notice = server.step()["notice"]
+    assert "Use pnpm" in notice["text"]
+    with Rpc() as server:
+        assert server.step(delivered=notice["id"]) == {"section": section, "notice": None}
+
+
+def test_an_entry_pushed_out_by_the_budget_is_not_withdrawn(serve, memory):
+    cli("config", "injectChars", "250")
+    old = memory.add("An old fact " + "x" * 40)
+    assert old.id in serve.step()["section"]
+    memory.add("A new fact " + "y" * 40)
+    assert old.id not in cli("context").stdout
+    assert "withdrawn" not in serve.step()["notice"]["text"]
+
+
+def test_a_long_list_is_bounded(serve, memory):
+    for number in range(60):
+        memory.add(f"{number} " + "x" * 490)
+    text = serve.tool("memory_list")["text"]
+    assert len(text) < 20_200
+    assert text.endswith("more not shown; narrow it with a query.")

@@ -1,0 +1,209 @@
+"""log, undo, check, purge, and deepseek-memory's file as a bottom layer."""
+
+import json
+import os
+
+import pytest
+import yaml
+
+from dshmem import DshmemError, Memory
+from support.model import Reply, actions, add
+from support.tools import (
+    ROOT,
+    cli,
+    cli_json,
+    commit_all,
+    contents,
+    edit_by_hand,
+    entry_path,
+    fake_token,
+    files_holding,
+    git,
+    read_json,
+    single_file,
+    texts,
+    write,
+)
+
+
+def findings(memory, **options):
+    return sorted((problem.severity, problem.code) for problem in memory.check(**options))
+
+
+def test_log_shows_who_changed_what_with_old_and_new_text(memory):
+    entry = memory.add("Port is 1")
+    memory.change("update", entry.id, {"text": "Port is 2"}, origin="agent")
+    memory.delete(entry.id)
+    memory.add("Another")
+    assert [change[3:7] for change in memory.log(entry.id[:6])] == [
+        ("deleted", "user", "Port is 2", None),
+        ("updated", "agent", "Port is 1", "Port is 2"),
+        ("added", "user", None, "Port is 1"),
+    ]
+    assert "Port is 1 -> Port is 2" in cli("log").stdout
+
+
+def test_log_in_a_clone_points_to_git_for_superseded_text(memory, repo, tmp_path):
+    memory.update(memory.add("Port is 1").id, "Port is 2")
+    commit_all()
+    git("clone", "-q", repo, tmp_path / "clone")
+    assert "see git log) -> Port is 2" in cli("log", cwd=tmp_path / "clone").stdout
+
+
+def test_undo_walks_back_through_both_tiers_to_the_exact_bytes(memory, home):
+    write(entry_path("m1"), b'\xef\xbb\xbf{"text":\r\n"By hand"}')
+    states = []
+    for action in (
+        lambda: memory.update("m1", "New"),
+        lambda: memory.add("Mine", "user"),
+        lambda: memory.delete("m1"),
+    ):
+        states.append((contents(".dsh-memory/entries"), contents(home / ".dsh/memory/entries")))
+        action()
+    for state in reversed(states):
+        assert cli("undo").stdout.startswith("Undid: ")
+        assert (contents(".dsh-memory/entries"), contents(home / ".dsh/memory/entries")) == state
+    assert "nothing to undo" in cli("undo", code=1).stderr
+
+
+def test_undo_is_refused_on_another_branch_or_after_another_change(memory):
+    entry = memory.add("Port is 1")
+    commit_all()
+    git("switch", "-qc", "other")
+    with pytest.raises(DshmemError, match="another branch"):
+        memory.undo()
+    git("switch", "-q", "main")
+    edit_by_hand(entry.id, text="Port is 2")
+    with pytest.raises(DshmemError, match=f"has changed {entry.id}"):
+        memory.undo()
+
+
+def test_history_is_bounded_but_keeps_the_newest_commit(memory, monkeypatch):
+    for number in range(25):
+        memory.add(f"Fact {number}")
+    assert len(contents(".dsh-memory/local/history")) == 20
+    monkeypatch.setattr("dshmem.store.history.MAX_BYTES", 10)
+    memory.add("Large")
+    Memory.open(settings={"keepHistory": False}).add("Unrecorded")
+    assert len(contents(".dsh-memory/local/history")) == 1
+
+
+def test_check_fails_on_credentials_in_events_too(memory):
+    assert fake_token() not in cli("add", f"Deploy with {fake_token()}", code=1).stderr
+    entry = cli_json("add", f"Deploy with {fake_token()}", "--force")
+    edit_by_hand(entry["id"], text="Deploy with the usual token")
+    report = cli("check", code=1).stdout
+    assert f"{entry['id']}.json" in report
+    assert fake_token() not in report
+    assert findings(memory) == [("error", "MEMORY_SECRET_REFUSED"), ("warning", "hand-edit")]
+    assert findings(memory, fix=True) == []
+    assert read_json(entry_path(entry["id"]))["events"][-1]["type"] == "edited"
+
+
+def test_check_warns_and_deletes_nothing(memory):
+    memory.add("The staging database listens on port 5433")
+    memory.add("The staging database listens on the port 5433 now")
+    memory.add("The freeze lasts until March", expires="2020-03-01")
+    write(entry_path("m1"), {"text": "Use pnpm"})
+    write(entry_path("m2"), {"text": "use pnpm."})
+    write(entry_path("m3"), {"text": "long " * 200})
+    before = contents(".dsh-memory/entries")
+    assert findings(memory, fix=True) == [
+        ("warning", code) for code in ("duplicate", "expired", "limit", "near-duplicate")
+    ]
+    cli("check")
+    assert contents(".dsh-memory/entries") == before
+
+
+def test_check_flags_a_fact_whose_file_is_gone(memory):
+    for name in ("scripts/seed.sh", "setup.py", "app/src/main.py"):
+        write(name, "")
+    commit_all()
+    for text in (
+        "Run scripts/seed.sh", "先看setup.py再改", "The entry point is src/main.py",
+        "Node.js and/or Deno rebase on origin/main in Asia/Taipei",
+        "See https://example.com/a.md, docs.rs/x.html, /etc/x.conf",
+    ):  # fmt: skip
+        memory.add(text)
+    assert memory.check() == []
+    git("rm", "-q", "scripts/seed.sh", "setup.py")
+    messages = sorted(problem.message.partition(" (")[2] for problem in memory.check())
+    assert messages == [
+        f"written 0 days ago, origin user) names {name}, which does not exist."
+        for name in ("scripts/seed.sh", "setup.py")
+    ]
+
+
+def test_the_pre_commit_hook_runs_check():
+    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_bytes())
+    assert (hook["entry"], hook["pass_filenames"]) == ("dshmem check", False)
+
+
+@pytest.mark.parametrize("tier", ["project", "user"])
+@pytest.mark.parametrize("deleted_first", [False, True])
+def test_purge_removes_every_trace(repo, home, endpoint, serve, monkeypatch, tier, deleted_first):
+    monkeypatch.setenv("DSH_MEMORY_SEARCH_LOG", "true")
+    said = json.dumps([{"role": "user", "content": "Remember that the codename is Zanzibar"}])
+    proposals = (
+        add("Codename is Zanzibar", "the codename is Zanzibar", tier=tier),
+        add("Codename is Zanzibar 2", "codename is Zanzibar"),
+    )
+    endpoint.will_answer(actions(*proposals), Reply(status=500))
+    cli("consolidate", "-", stdin=said)
+    cli("consolidate", "-", stdin=said, code=1)
+    memory = Memory.open()
+    (entry,) = memory.list()
+    memory.update(entry.id, "The codename: Zanzibar")
+    memory.import_(write(repo.parent / "more.txt", "\n".join(f"Fact {n}" for n in range(30))))
+    cli("search", "zanzibar")
+    serve.step()
+    digests = [memory.get(entry.id).digest]
+    if deleted_first:
+        memory.delete(entry.id)
+    assert len(files_holding("anzibar", home)) >= 6
+    assert "git history" in cli("purge", entry.id).stdout
+    assert "anzibar" not in serve.step()["section"]
+    serve.__exit__()
+    for trace in ("anzibar", *digests):
+        assert files_holding(trace, home) == files_holding(trace, repo) == []
+    assert memory.import_(write(repo.parent / "again.txt", "Codename is Zanzibar"), tier=tier).added == []
+
+
+def test_memory_json_is_read_in_place_and_never_written(memory):
+    rows = [
+        {"id": "m0000000a", "text": "Use pnpm"},
+        {"id": "../x", "text": "日志用 UTC"},
+        {"id": "m0000000a", "text": "Same id"},
+    ]
+    rows += [{"text": status, "status": status} for status in ("superseded", "archived", "disputed")]
+    path = write(".dsh-memory/memory.json", single_file(*rows, {"text": "x", "scope": "imported"}, format=2))
+    before = path.read_bytes()
+    assert texts(memory.list()) == ["Same id", "Use pnpm", "disputed", "日志用 UTC"]
+    assert len(memory.list(all=True)) == 7
+    assert memory.add("use pnpm").id == "m0000000a"
+    memory.update("m0000000a", "Use pnpm 10")
+    memory.delete(memory.search("日志")[0].id)
+    assert texts(Memory.open().list()) == ["Same id", "Use pnpm 10", "disputed"]
+    assert memory.status()["problems"] == []
+    memory.undo()
+    assert "日志用 UTC" in memory.context()
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("command", ["retire", "delete"])
+def test_status_reports_an_overridden_entry_that_the_other_plugin_changed(memory, command):
+    write(".dsh-memory/memory.json", single_file({"id": "m0000000a", "text": "Port is 1"}))
+    getattr(memory, command)("m0000000a")
+    path = write(".dsh-memory/memory.json", single_file({"id": "m0000000a", "text": "Port is 2"}))
+    os.utime(path, (2e9, 2e9))
+    assert "deepseek-memory has changed m0000000a" in cli("status").stdout
+
+
+@pytest.mark.parametrize(
+    "content", [{"version": 1, "entries": [{"text": "x"}]}, single_file(format=3), "{\n<<<<<<< HEAD\n"]
+)
+def test_a_memory_json_of_another_shape_is_reported_and_left_alone(memory, content):
+    path = write(".dsh-memory/memory.json", content)
+    before = path.read_bytes()
+    assert "memory.json" in cli("add", "Use pnpm").stderr
+    assert (texts(memory.list()), path.read_bytes()) == (["Use pnpm"], before)
