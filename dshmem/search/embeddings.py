@@ -71,7 +71,7 @@ def model_problem(model: str) -> str | None:
     if not error and _files(model):
         return None
     if not error and not _is_folder(model):
-        return f"The model {model} is not downloaded. Run dshmem config set semantic true while online."
+        return f"The model {model} is not downloaded. Run dshmem config semantic true while online."
     error = error or _unusable(model)
     return f"{error.message} {error.hint}"
 
