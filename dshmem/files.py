@@ -15,7 +15,6 @@ from dshmem.errors import Code, DshmemError, io_errors
 
 StrPath = str | os.PathLike[str]
 
-_BINARY = getattr(os, "O_BINARY", 0)
 _RETRY_DELAYS = (0.005, 0.02, 0.05, 0.1, 0.25, 0.5)
 
 
@@ -69,7 +68,7 @@ def write_new(path: StrPath, data: bytes, *, sync: bool, mode: int = 0o666) -> N
     """Write a file that no reader looks at yet. A link in its place is replaced, never followed."""
     with suppress(FileNotFoundError):
         os.unlink(path)
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, mode), "wb") as file:
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         file.write(data)
         if sync:
             file.flush()

@@ -55,6 +55,12 @@ def this_host() -> str:
     return socket.gethostname()
 
 
+def _tie_break(entry: Entry) -> tuple[bool, bool, bool, str]:
+    """This host, then the project, then the newer."""
+    is_here = entry.host is not None and entry.host == this_host()
+    return is_here, entry.tier == "project", entry.host is None, entry.updated_at
+
+
 class Workspace:
     def __init__(self, cwd: Path | None, overrides: Mapping[str, Any], host: Host, source: str) -> None:
         self.cwd = cwd
@@ -175,22 +181,18 @@ class Workspace:
     def search(
         self, query: str, limit: int, accept: Callable[[Entry], bool], only: str | None
     ) -> list[Entry]:
-        host = this_host()
-
-        def prefer(entry: Entry) -> tuple[bool, bool, bool, str, str]:
-            return entry.host == host, entry.tier == "project", entry.host is None, entry.updated_at, entry.id
-
-        return self.finder.search(query, self.corpora(self.read(only)), limit, accept, prefer)
+        return self.finder.search(query, self.corpora(self.read(only)), limit, accept, _tie_break)
 
     def save_caches(self) -> None:
         # Read first, so that what another process purged is not written out again.
         tiers = self.read(max_age=float("inf"), lenient=True)
         for tier in tiers:
             tier.snapshot.save()
-        for corpus in self.corpora([t for t in tiers if t.name in self._corpora]) if self._corpora else ():
-            corpus.save()
-        if "finder" in self.__dict__:
-            self.finder.save()
+        if self._corpora:
+            corpora = self.corpora([tier for tier in tiers if tier.name in self._corpora])
+            for corpus in corpora:
+                corpus.save()
+            self.finder.save(corpora)
 
     def _open_tiers(self) -> None:
         project, user = self.locations["project"], self.locations["user"]

@@ -227,6 +227,6 @@ def test_look_alikes_of_credentials_are_stored_unchanged(memory, text):
 def test_the_search_log_is_off_until_asked_for(repo, home):
     entry = Memory.open().add("Use pnpm")
     Memory.open().search("pnpm")
-    Memory.open(settings={"searchLog": True}).search(f"pnpm {fake_token()}")
+    Memory.open(settings={"searchLog": True}).search("pnpm password=" + "Fake7731")
     record = read_json(home / "state/dshmem/logs/search.jsonl")
-    assert (record["query"], record["hits"]) == ("pnpm [REDACTED]", [entry.id])
+    assert (record["query"], record["hits"]) == ("pnpm password=[REDACTED]", [entry.id])

@@ -182,7 +182,8 @@ def test_a_pending_turn_is_sent_only_on_its_own_route(learn, endpoint):
 @pytest.mark.parametrize(
     ("settings", "calls"),
     [
-        ({"consolidation": "off"}, 0), ({}, 2), ({"minTurnsBetweenRuns": 5}, 2), ({"consolidation": "always"}, 5),
+        ({"consolidation": "off"}, 0), ({}, 2), ({"minTurnsBetweenRuns": 5}, 2),
+        ({"consolidation": "always"}, 5),
         ({"consolidation": "batched"}, 3), ({"consolidation": "batched", "minNewChars": 1}, 5),
     ],
 )  # fmt: skip

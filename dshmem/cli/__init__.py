@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import sys
 
@@ -12,11 +13,16 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     arguments = sys.argv[1:]
-    if arguments[:1] == ["hook"] and "--help" not in arguments:
-        from dshmem.hosts.claude_code.hook import run as run_hook
+    if arguments[:1] not in (["serve"], ["mcp"], ["consolidate"]):
+        gc.disable()  # a short command makes no garbage worth the collector's passes over every entry
+    try:
+        if arguments[:1] == ["hook"] and "--help" not in arguments:
+            from dshmem.hosts.claude_code import hook
 
-        run_hook()  # around the parser, which exits 2 on wrong usage
-        return
-    from dshmem.cli.app import run
+            hook.run()  # around the parser, which exits 2 on wrong usage
+        else:
+            from dshmem.cli import app
 
-    run(arguments)
+            app.run(arguments)
+    finally:
+        gc.freeze()  # and no last pass at exit

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from dshmem.credentials import mask
 from dshmem.domain.entry import Entry
 from dshmem.domain.text import one_line
 
 
+@lru_cache(maxsize=4_096)
 def shown(text: str) -> str:
     # Writes clean their text, but git bypasses writes. Masking comes second, as cleaning can join a token up.
     return mask(one_line(text))

@@ -35,8 +35,8 @@ class Finder:
         if self._semantic:
             self._semantic.prepare(corpora)
 
-    def save(self, corpora: Sequence[Corpus] | None = None) -> None:
-        """Cache the vectors of these corpora, or of all that were searched, as of their last sync."""
+    def save(self, corpora: Sequence[Corpus]) -> None:
+        """Cache the vectors of these corpora as of their last sync."""
         if self._semantic:
             self._semantic.save(corpora)
 

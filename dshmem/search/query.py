@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dshmem.search import variants
+from dshmem.search import glossary, variants
 from dshmem.search.corpus import Corpus
 from dshmem.search.lexicon import LIGHT_TERMS, STOP_CHARACTERS
 from dshmem.search.tokens import bigrams, is_unspaced, split
@@ -17,6 +17,7 @@ _LIGHT = 0.35
 _COMPOUND = 0.5
 _PAIR = 0.6
 _STOP = 0.2
+_OTHER_WORD = 0.7
 
 _MOST_TERMS = 64
 _MOST_INEXACT_WORDS = 24
@@ -48,8 +49,8 @@ class Clause(NamedTuple):
     """One term of a query. An entry earns the weight of the first of `choices` that it holds."""
 
     choices: list[tuple[float, str]]
-    anchor: str | None
-    """The term itself, if sharing it is enough to make an entry related to the query."""
+    anchors: set[str]
+    """The choices that are whole words: sharing one is enough to make an entry related to the query."""
 
 
 class Query(NamedTuple):
@@ -94,25 +95,42 @@ def _inexact(word: str, count: int, statistics: Statistics) -> list[tuple[float,
     return [(share * statistics.rarity(max(count, statistics.count(term))), term) for share, term in best]
 
 
+def _other_words(word: str, count: int, statistics: Statistics) -> list[tuple[float, str]]:
+    """The glossary's other names for a word, each by the rarest of its terms."""
+    rarest = (min((statistics.count(term), term) for term in terms) for terms in glossary.other_words(word))
+    return [(_OTHER_WORD * statistics.rarity(max(count, found)), term) for found, term in rarest if found]
+
+
+def _chinese_clauses(runs: list[str], statistics: Statistics) -> Iterator[Clause]:
+    """A Chinese word is asked for by its characters and pairs, so its other names are one more clause."""
+    for word in dict.fromkeys(glossary.chinese_words(runs)):
+        if others := _other_words(word, min(map(statistics.count, bigrams(word))), statistics):
+            choices = sorted(((len(word) * weight, term) for weight, term in others), reverse=True)
+            yield Clause(choices, {term for _, term in choices})
+
+
 def parse(text: str, statistics: Statistics) -> Query:
     parts = split(text)
     shares, anchors = _shares(*parts), _anchors(*parts)
     words = set(list(dict.fromkeys(parts[0]))[:_MOST_INEXACT_WORDS])
-    clauses, asked = [], 0.0
+    clauses, asked = list(_chinese_clauses(parts[2], statistics)), 0.0
     for term, share in shares.items():
         count = statistics.count(term)
         weight = share * statistics.rarity(count)
         choices = [(weight, term)] if count else []
+        whole = {term} & anchors
         if term in words:
-            inexact = sorted(_inexact(term, count, statistics), reverse=True)
+            others = _other_words(term, count, statistics)
+            whole.update(other for _, other in others)
+            inexact = sorted(others + _inexact(term, count, statistics), reverse=True)
             choices += [(share * rarity, other) for rarity, other in inexact]
         if choices:
-            clauses.append(Clause(choices, term if term in anchors else None))
+            clauses.append(Clause(choices, whole))
         # Most pairs of characters straddle two words, so an unknown one is no sign of anything.
         if count or len(term) != 2 or not is_unspaced(term):
             asked += weight
     if len(clauses) > _MOST_TERMS:
         clauses = heapq.nlargest(
-            _MOST_TERMS, clauses, key=lambda clause: (bool(clause.anchor), clause.choices[0])
+            _MOST_TERMS, clauses, key=lambda clause: (bool(clause.anchors), clause.choices[0])
         )
     return Query(clauses, min(asked, _MOST_ASKED * statistics.rarity(1)), frozenset(shares))

@@ -60,7 +60,7 @@ class Scores:
     def _sum(self, query: Query, corpus: Corpus) -> None:
         planes = [0] * (len(query.clauses) * _STEPS).bit_length()
         found = anchored = 0
-        for choices, anchor in query.clauses if corpus.postings else ():
+        for choices, anchors in query.clauses if corpus.postings else ():
             seen = 0
             for weight, term in choices:
                 if bits := corpus.bits(term):
@@ -68,7 +68,7 @@ class Scores:
                         planes, bits ^ (bits & seen) if seen else bits, round(weight * self._scale) or 1
                     )
                     seen |= bits
-                    if term == anchor:
+                    if term in anchors:
                         anchored |= bits
             found |= seen
         while planes and not planes[-1]:

@@ -67,9 +67,9 @@ class Semantic:
         self._work(texts)
         return not self._stopped and not any(self._vectors[corpus].follow(corpus) for corpus in corpora)
 
-    def save(self, corpora: Sequence[Corpus] | None) -> None:
-        for corpus in [ref() for ref in self._vectors.keyrefs()] if corpora is None else corpora:
-            if corpus is not None and corpus in self._vectors:
+    def save(self, corpora: Sequence[Corpus]) -> None:
+        for corpus in corpora:
+            if corpus in self._vectors:
                 self._vectors[corpus].save(corpus)
 
     def _work(self, texts: dict[Corpus, list[str]]) -> None:

@@ -19,6 +19,8 @@ from dshmem.store.layout import MAX_TIER_BYTES, Layout, is_entry_id
 MAX_COMMITS = 20
 MAX_BYTES = 5 * 1024 * 1024
 
+_NAME = re.compile(r"[0-9]{20}-[0-9]+\.json")
+
 
 class Commit(NamedTuple):
     path: Path
@@ -52,34 +54,32 @@ class History:
             "after": _texts(after),
         }
         data = orjson.dumps(record)
-        self._directory.mkdir(exist_ok=True)
-        older = self._files()
+        if not (older := self._names()):
+            self._directory.mkdir(exist_ok=True)
         # Named by time so that two tiers can be compared, but in order even if the clock steps back.
-        number = max(time.time_ns(), int(older[0].name[:-5]) + 1 if older else 0)
-        files.write_new(self._directory / f"{number:020}.json", data, sync=False)
-        size = len(data)
-        for count, file in enumerate(older, 2):
-            size += file.stat().st_size
+        number, size = max(time.time_ns(), int(older[0][:20]) + 1 if older else 0), len(data)
+        files.write_new(self._directory / f"{number:020}-{size}.json", data, sync=False)
+        for count, name in enumerate(older, 2):
+            size += int(name[21:-5])  # in the name, which saves every write twenty stats
             if count > MAX_COMMITS or size > MAX_BYTES:
-                os.unlink(file.path)
+                os.unlink(self._directory / name)
 
     def commits(self) -> list[Commit]:
         """Newest first, without any that cannot be read."""
         commits = []
-        for file in self._files()[:MAX_COMMITS]:
+        for path in map(self._directory.joinpath, self._names()[:MAX_COMMITS]):
             with suppress(OSError, DshmemError, ValueError, LookupError, TypeError, AttributeError):
-                record = orjson.loads(files.read_bytes(file.path, MAX_TIER_BYTES))
+                record = orjson.loads(files.read_bytes(path, MAX_TIER_BYTES))
                 before, after = _bytes(record["before"]), _bytes(record["after"])
                 if before.keys() == after.keys() and all(map(is_entry_id, after)):
                     details = str(record["at"]), str(record["origin"]), record["branch"]
-                    commits.append(Commit(Path(file.path), *details, before, after))
+                    commits.append(Commit(path, *details, before, after))
         return commits
 
     def forget(self, entry_ids: set[str]) -> None:
         """Take entries out of every commit, and drop the records that cannot be looked into."""
         readable = {commit.path for commit in self.commits()}
-        for file in self._files():
-            path = Path(file.path)
+        for path in map(self._directory.joinpath, self._names()):
             record = orjson.loads(path.read_bytes()) if path in readable else {"before": {}, "after": {}}
             for side in ("before", "after"):
                 record[side] = {i: text for i, text in record[side].items() if i not in entry_ids}
@@ -88,8 +88,7 @@ class History:
             else:
                 path.unlink()
 
-    def _files(self) -> list[os.DirEntry[str]]:
-        is_record = re.compile(r"[0-9]{20}\.json").fullmatch
-        with suppress(FileNotFoundError), os.scandir(self._directory) as scan:
-            return sorted((file for file in scan if is_record(file.name)), key=lambda f: f.name, reverse=True)
+    def _names(self) -> list[str]:
+        with suppress(FileNotFoundError):
+            return sorted(filter(_NAME.fullmatch, os.listdir(self._directory)), reverse=True)
         return []

@@ -61,7 +61,7 @@ class Journal:
 
     def counter(self) -> Counter:
         try:
-            data = files.read_bytes(self._layout.counter, 2 * _TOKEN)
+            data = files.read_bytes(self._layout.counter, MAX_FILE_BYTES)
         except (OSError, DshmemError):
             data = b""
         return Counter(data[:_TOKEN], data[_TOKEN:])
@@ -187,7 +187,6 @@ class Journal:
         with open(os.open(self._layout.counter, os.O_WRONLY | os.O_CREAT, 0o666), "wb", buffering=0) as file:
             tokens = 2 if new_batch else 1
             file.write(os.urandom(tokens * _TOKEN // 2).hex().encode())
-            file.truncate(2 * _TOKEN)
 
 
 def _sync_file(path: Path) -> None:

@@ -182,9 +182,14 @@ class Tier:
         return filelock.FileLock(self.layout.lock)
 
     def _take_stamp(self) -> object:
+        if (root := status_of(self.layout.root)) is None:
+            return ()
         layout = self.layout
-        watched = (layout.root, layout.entries, layout.local, layout.single_file)
-        return self._journal.counter(), *map(status_of, watched)
+        return (
+            self._journal.counter(),
+            root,
+            *map(status_of, (layout.entries, layout.local, layout.single_file)),
+        )
 
     def _overlay(self) -> dict[str, Path | None]:
         if self._interrupted is None or self._interrupted.state != "replayable":

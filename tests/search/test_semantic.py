@@ -116,7 +116,7 @@ def test_a_rewording_in_other_words_is_similar(shelf, finder):
 def test_cached_vectors_are_not_computed_again(shelf, encoded):
     first = shelf(*FACTS, finder=waiting(), cache_key="tier")
     found = first.search("database")
-    first.finder.save()
+    first.finder.save([first.corpus])
     encoded.clear()
     assert shelf(*FACTS, "Lunch is at noon", finder=waiting(), cache_key="tier").search("database") == found
     assert set(encoded) & {*FACTS, "Lunch is at noon"} == {"Lunch is at noon"}
