@@ -115,6 +115,16 @@ def write_atomically(path: Path, data: bytes, *, sync: bool = False, mode: int =
         sync_directory(path.parent)
 
 
+def append(path: Path, data: bytes, *, sync: bool = False) -> int:
+    """Add to an owner-only file, and return its new size."""
+    make_private_directory(path.parent)
+    with open(path, "ab", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(data)
+        if sync:
+            os.fsync(file.fileno())
+        return file.tell()
+
+
 def keep_newest(directory: Path, count: int) -> None:
     """Bound a directory of disposable files. Another process may be doing the same."""
     with suppress(OSError):

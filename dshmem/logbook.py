@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -25,12 +24,8 @@ class Logbook:
         self._older = self.path.with_suffix(".1.jsonl")
 
     def append(self, *records: Record) -> None:
-        files.make_private_directory(self.path.parent)
         data = b"".join(orjson.dumps({"at": clock.now(), **record}) + b"\n" for record in records)
-        with open(self.path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(data)
-            size = file.tell()
-        if size > _MAX_BYTES:
+        if files.append(self.path, data) > _MAX_BYTES:
             with suppress(FileNotFoundError):  # another process got there first
                 files.replace(self.path, self._older)
 

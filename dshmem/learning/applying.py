@@ -123,7 +123,7 @@ def _perform(plan: Plan, decision: Decision) -> Decision:
 def _shelve(state: LearningState, decisions: list[Decision]) -> list[Decision]:
     shelved = []
     with state.locked():
-        rejected = state.ledger() if any(decision.fate == "candidate" for decision in decisions) else set()
+        rejected = state.ledger()
         for decision in decisions:
             fate, reason, op, tier, content, evidence, target, etag = decision
             if fate == "candidate" and tier:

@@ -67,14 +67,18 @@ class Intake:
             if new or queued:
                 # Queued before they are marked as seen: a crash in between repeats a turn but loses none.
                 state.backlogs.put(backlog, sync=backlog.owed)
-                state.note_in_ledger(self._key(turn) for turn in new if turn.key)
-                files.keep_newest(state.backlogs.directory, MAX_BACKLOGS)
+                keys = [self._key(turn) for turn in new if turn.key]
+                state.note_in_ledger(keys, sync=backlog.owed or bool(queued))
+                if backlog is fresh:
+                    files.keep_newest(state.backlogs.directory, MAX_BACKLOGS)
             if last and not any(turn.key for turn in turns):  # a plain list has no session to go on with
                 state.backlogs.remove(backlog.id)
         return queued
 
     def unseen(self, turns: Sequence[Turn]) -> list[Turn]:
-        ledger = self._state.ledger()
+        ledger: str | set[str] = self._state.ledger()
+        if len(turns) > 20:  # for a turn or two, scanning the text is quicker than making the set
+            ledger = set(str(ledger).split())
         return [turn for turn in turns if not turn.key or self._key(turn) not in ledger]
 
     def batches(self, backlog: Backlog, turns: Sequence[Turn], *, last: bool) -> list[Pending]:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dshmem import clock
 from dshmem.domain.entry import Entry
@@ -17,13 +17,11 @@ from dshmem.learning.policy import Decision
 from dshmem.learning.state import LearningState, Pending, Route, short_key
 from dshmem.learning.transcripts import Transcript
 from dshmem.learning.turns import Turn
+from dshmem.locking import Lock
 from dshmem.projection.lines import shown
 from dshmem.projection.notices import key_of
 from dshmem.settings.model import Settings
 from dshmem.workspace import Workspace
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
 MAX_ATTEMPTS = 6
 NO_ROUTE = "No model is set. Run dshmem config model NAME, and set apiUrl unless it is for claude -p."
@@ -39,7 +37,7 @@ class Run:
     pending: Pending
     prompt: prompts.Prompt
     shown: dict[str, str]
-    lock: BaseFileLock | None = None
+    lock: Lock | None = None
 
 
 @dataclass
@@ -214,7 +212,7 @@ class Learner:
         """Several dsh homes may share one state directory."""
         return [p for p in self.state.pending.all() if p.tiers["user"] == self.state.tiers["user"]]
 
-    def _prepare(self, pending: Pending, lock: BaseFileLock | None) -> Run:
+    def _prepare(self, pending: Pending, lock: Lock | None) -> Run:
         with self._workspace.guard:
             said = [text for turn in reversed(pending.turns) for role, text in turn if role == "person"]
             entries = related_entries(self._workspace, said[:4])

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import orjson
 
@@ -18,16 +18,14 @@ from dshmem import files
 from dshmem.domain.entry import Content, TierName
 from dshmem.domain.text import digest
 from dshmem.errors import DshmemError, io_errors
+from dshmem.locking import Lock
 from dshmem.logbook import Logbook, Record
 from dshmem.workspace import Workspace
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
 MAX_PENDING = 1_000
 MAX_CANDIDATES = 500
 MAX_BACKLOGS = 500
-_MAX_LEDGER_BYTES = 2 * 1024 * 1024
+_MAX_LEDGER_BYTES = 1024 * 1024
 
 Route = dict[str, Any]
 """Where a turn may be sent: `via` is dsh, endpoint or claude, and the rest says which model."""
@@ -132,19 +130,19 @@ class LearningState:
             finally:
                 lock.release()
 
-    def claim_session(self, session: str, timeout: float = 0) -> BaseFileLock | None:
+    def claim_session(self, session: str, timeout: float = 0) -> Lock | None:
         """The right to run a session's turns; the system frees it if this process dies."""
         # Lock files cannot be deleted safely, so sessions share a fixed set of them.
         return self._acquire(short_key(session)[:3], timeout)
 
-    def ledger(self) -> set[str]:
-        """Keys of the turns that were taken in, and ids of the candidates that were rejected."""
-        return set(self._ledger.read_text("ascii", "replace").split()) if self._ledger.exists() else set()
+    def ledger(self) -> str:
+        """Keys of the turns that were taken in, and ids of the candidates that were rejected, one a line."""
+        return self._ledger.read_text("ascii", "replace") if self._ledger.exists() else ""
 
-    def note_in_ledger(self, keys: Iterable[str]) -> None:
-        old = self._ledger.read_bytes()[-_MAX_LEDGER_BYTES:] if self._ledger.exists() else b""
-        if new := "".join(f"{key}\n" for key in keys).encode("ascii"):
-            files.write_atomically(self._ledger, old + new, sync=True)
+    def note_in_ledger(self, keys: Iterable[str], *, sync: bool = True) -> None:
+        size = files.append(self._ledger, "".join(f"{key}\n" for key in keys).encode("ascii"), sync=sync)
+        if size > _MAX_LEDGER_BYTES:
+            files.write_atomically(self._ledger, self._ledger.read_bytes()[size // 4 :], sync=True)
 
     def log(self, *records: Record) -> None:
         self.logbook.append(*({"project": self.tiers["project"], **record} for record in records))
@@ -166,13 +164,6 @@ class LearningState:
                         path.unlink(missing_ok=True)
             self.logbook.remove(is_trace)
 
-    def _acquire(self, name: str, timeout: float) -> BaseFileLock | None:
-        import filelock
-
+    def _acquire(self, name: str, timeout: float) -> Lock | None:
         files.make_private_directory(self.directory / "locks")
-        lock = filelock.FileLock(self.directory / "locks" / name, mode=0o600)
-        try:
-            lock.acquire(timeout=timeout, poll_interval=0.01)
-        except filelock.Timeout:
-            return None
-        return lock
+        return Lock.acquire(self.directory / "locks" / name, timeout, 0o600)

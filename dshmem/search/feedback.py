@@ -14,7 +14,7 @@ _LEADERS = 5
 _WEIGHT = 0.2
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=2_048)
 def _words(document: str) -> frozenset[str]:
     return frozenset(content_words(document))
 

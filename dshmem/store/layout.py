@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from itertools import islice
 from pathlib import Path
 
 from dshmem import files
@@ -79,7 +80,7 @@ class Layout:
         children = []
         try:
             with os.scandir(directory) as scan:
-                children = [child for child, _ in zip(scan, range(MAX_FILES + 1), strict=False)]
+                children = list(islice(scan, MAX_FILES + 1))
         except (FileNotFoundError, NotADirectoryError):
             if os.path.isfile(directory):
                 message = f"{directory} is a file where a directory should be."

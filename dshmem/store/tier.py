@@ -7,14 +7,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from dshmem import clock
 from dshmem.domain.entry import Origin, TierName
 from dshmem.domain.plan import Plan
 from dshmem.errors import DshmemError, Problem, io_errors, some_of
+from dshmem.locking import Lock
 from dshmem.settings.model import Settings
 from dshmem.store import entry_file, git
 from dshmem.store.history import Commit, History
@@ -22,13 +21,10 @@ from dshmem.store.journal import Interrupted, Journal, Writes, read_entry
 from dshmem.store.layout import Layout
 from dshmem.store.snapshot import Signature, Snapshot, signature
 
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
-
 LOCK_SECONDS = 10.0
 
 
-def status_of(path: Path) -> Signature | None:
+def status_of(path: str | Path) -> Signature | None:
     try:
         return signature(os.lstat(path))
     except OSError:
@@ -43,6 +39,8 @@ class Tier:
         self.work_tree = work_tree
         self.settings = settings
         self.layout = Layout(root, trusted=name == "user")
+        layout = self.layout
+        self._watched = tuple(map(str, (layout.root, layout.entries, layout.local, layout.single_file)))
         self.snapshot = Snapshot(name, self.layout)
         self.history = History(self.layout)
         self.guard = threading.RLock()
@@ -77,24 +75,21 @@ class Tier:
     @contextmanager
     def locked(self, max_age: float = 0.0) -> Iterator[None]:
         """Hold the lock, with any interrupted commit finished and the snapshot current."""
-        import filelock
-
         with self.guard, io_errors(f"write to the {self.name} tier"):
             self.refresh(max_age)  # refuses links before anything is created
             if self._stamp is None or self._created_at != self._stamp:
                 self.layout.create()
-            try:
-                self._lock.acquire(timeout=LOCK_SECONDS, poll_interval=0.003)
-            except filelock.Timeout:
+            lock = Lock.acquire(self.layout.lock, LOCK_SECONDS)
+            if lock is None:
                 message = f"Another process has held {self.layout.lock} for {LOCK_SECONDS:g} seconds."
                 hint = "Try again. The lock is freed when that process ends; do not delete the file."
-                raise DshmemError("MEMORY_STORE_LOCKED", message, hint) from None
+                raise DshmemError("MEMORY_STORE_LOCKED", message, hint)
             try:
                 self._journal.recover()
                 self.refresh(max(max_age, LOCK_SECONDS))
                 yield
             finally:
-                self._lock.release()
+                lock.release()
 
     @contextmanager
     def transaction(
@@ -175,21 +170,10 @@ class Tier:
             problems.append(Problem("interrupted", str(self.layout.root), message, remedy, "warning"))
         return problems + ([self._history_problem] if self._history_problem else [])
 
-    @cached_property
-    def _lock(self) -> BaseFileLock:
-        import filelock
-
-        return filelock.FileLock(self.layout.lock)
-
     def _take_stamp(self) -> object:
-        if (root := status_of(self.layout.root)) is None:
+        if (root := status_of(self._watched[0])) is None:
             return ()
-        layout = self.layout
-        return (
-            self._journal.counter(),
-            root,
-            *map(status_of, (layout.entries, layout.local, layout.single_file)),
-        )
+        return self._journal.counter(), root, *map(status_of, self._watched[1:])
 
     def _overlay(self) -> dict[str, Path | None]:
         if self._interrupted is None or self._interrupted.state != "replayable":

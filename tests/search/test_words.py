@@ -18,6 +18,9 @@ OTHERS = ("The office closes at six", "午饭在二楼食堂", "Обед в по
     [
         ("Migrations are retried twice", "retrying a migration"),
         ("We chose Celery", "choose"),
+        ("The db is Postgres", "database"),
+        ("The database is Postgres", "用的什么数据库"),
+        ("部署前先备份", "how do we deploy"),
         ("Миграции запускаются вручную", "миграция"),
         ("Всё решает ёмкость диска", "емкости"),
         ("The café's menu is in Zürich", "zurich cafe"),
