@@ -13,6 +13,8 @@ from dshmem.errors import Code, DshmemError
 
 T = TypeVar("T")
 
+_PATTERNS = {"text": "is empty", "expires": "should be a day such as 2030-06-30"}
+
 
 @cache
 def adapter(model: Any) -> TypeAdapter[Any]:
@@ -33,6 +35,7 @@ def _describe(fault: Any) -> str:
     problem = {
         "extra_forbidden": "is not a known name",
         "unexpected_keyword_argument": "is not a known name",
+        "string_pattern_mismatch": _PATTERNS.get(fault["loc"][-1] if fault["loc"] else "", "is malformed"),
         "missing": "is missing",
         "model_type": "should be a JSON object",
         "union_tag_invalid": "is of an unknown type",

@@ -258,7 +258,8 @@ def test_a_dsh_session_log_is_back_filled_once(repo, endpoint):
 
 
 @pytest.mark.parametrize(
-    "content", ["", "hello", "[1]", '[{"role": "user",', '{"a": 1}', "[]".encode("utf-16")]
+    "content",
+    ["", "hello", "[1]", '[{"role": "user",', '{"a": 1}', '[{"role": "User"}]', "[]".encode("utf-16")],
 )
 def test_other_input_is_refused(repo, content):
     assert "MEMORY_INPUT_INVALID" in cli("consolidate", write("chat.json", content), code=1).stderr

@@ -35,7 +35,7 @@ class _Line(NamedTuple):
 def _list_lines(text: str) -> Iterator[_Line | Skipped]:
     """The items of every list; in a text without any, every line."""
     front, body = split_front_matter(text)
-    offset = text.count("\n", 0, len(text) - len(body)) + 1
+    offset = front.count("\n") + 3 if front else 1
     if front:
         yield Skipped("line 1", "It is front matter.")
     parser = MarkdownIt("commonmark").disable(["code", "inline", "reference"]).enable("table")

@@ -154,7 +154,7 @@ def _from_claude_code(records: Sequence[Record]) -> Transcript:
 
 def _from_message_list(messages: Sequence[Record]) -> Transcript:
     collector = _Collector()
-    for message in messages:
+    for number, message in enumerate(messages, 1):
         content = message.get("content")
         match message["role"]:
             case "user":
@@ -166,6 +166,9 @@ def _from_message_list(messages: Sequence[Record]) -> Transcript:
                     collector.call(call.get("id"), function.get("name"), function.get("arguments"))
             case "tool" | "function":
                 collector.result(message.get("tool_call_id"), content)
+            case role if role not in ("system", "developer"):
+                hint = "Use system, developer, user, assistant or tool."
+                raise DshmemError("MEMORY_INPUT_INVALID", f"Message {number} has an unknown role.", hint)
         collector.blocks(content)
     return Transcript(None, collector.turns)
 
