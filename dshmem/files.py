@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
 import stat
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -64,6 +66,14 @@ def pretty_json(value: object) -> bytes:
     return orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
 
+def output_json(value: object, *, pretty: bool = False) -> bytes:
+    """For a reader outside. Unlike orjson, the standard library can escape a name that is not Unicode."""
+    try:
+        return pretty_json(value) if pretty else orjson.dumps(value) + b"\n"
+    except orjson.JSONEncodeError:
+        return json.dumps(value).encode() + b"\n"
+
+
 def write_new(path: StrPath, data: bytes, *, sync: bool, mode: int = 0o666) -> None:
     """Write a file that no reader looks at yet. A link in its place is replaced, never followed."""
     with suppress(FileNotFoundError):
@@ -75,14 +85,22 @@ def write_new(path: StrPath, data: bytes, *, sync: bool, mode: int = 0o666) -> N
             os.fsync(file.fileno())
 
 
-def replace(source: StrPath, target: StrPath) -> None:
-    """Rename over `target`. Windows refuses while a reader or a virus scanner has it open, so wait."""
+def _patiently(action: Callable[[], None]) -> None:
+    """Windows refuses to replace or delete a file while a reader or a virus scanner has it open."""
     for delay in _RETRY_DELAYS:
         try:
-            return os.replace(source, target)
+            return action()
         except PermissionError:
             time.sleep(delay)
-    return os.replace(source, target)
+    return action()
+
+
+def replace(source: StrPath, target: StrPath) -> None:
+    _patiently(lambda: os.replace(source, target))
+
+
+def remove(path: Path) -> None:
+    _patiently(lambda: path.unlink(missing_ok=True))
 
 
 def sync_directory(path: StrPath) -> None:

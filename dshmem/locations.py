@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import platformdirs
 
+from dshmem.errors import DshmemError
 from dshmem.settings.model import Settings
 from dshmem.store.git import work_tree_root
 
@@ -29,6 +30,13 @@ def real_path(path: str | Path) -> Path:
     return Path(os.path.realpath(os.path.expanduser(path)))
 
 
+def home_directory() -> Path:
+    try:
+        return real_path(Path.home())
+    except RuntimeError:
+        raise DshmemError("MEMORY_CONFIG_INVALID", "There is no home directory.", "Set HOME.") from None
+
+
 def dsh_home() -> tuple[Path, str]:
     """dsh's home and how it was found. A relative value is skipped: it would follow the directory."""
     home, profile = (Path(os.path.expanduser(os.environ.get(name, "").strip())) for name in _HOME_VARIABLES)
@@ -36,7 +44,7 @@ def dsh_home() -> tuple[Path, str]:
         return real_path(home), "from DSH_HOME"
     if profile.is_absolute():
         return real_path(profile.parent.parent), "from DSH_PROFILE_DIR"
-    return real_path(Path.home() / ".dsh"), "dsh's default home"
+    return real_path(home_directory() / ".dsh"), "dsh's default home"
 
 
 def user_config_path() -> Path:
@@ -65,7 +73,7 @@ def project_location(cwd: Path | None, settings: Settings) -> Location:
     if cwd is None or not os.path.isdir(cwd):
         return Location(None, "there is no working directory")
     barred = {
-        real_path(Path.home()): "the home directory",
+        home_directory(): "the home directory",
         dsh_home()[0]: "dsh's home",
         Path(cwd.anchor): "the root of the file system",
     }
@@ -79,6 +87,8 @@ def project_location(cwd: Path | None, settings: Settings) -> Location:
         chain.append(folder / PROJECT_DIRECTORY)
         if folder == work_tree:
             return _within_work_tree(chain, work_tree)
+    if cwd.is_relative_to(dsh_home()[0]) and dsh_home()[0] != home_directory():
+        return Location(None, "the working directory is inside dsh's home")
     nearest = next(filter(os.path.lexists, chain), None)
     if nearest:
         return Location(nearest, "the nearest one, as this is not a git repository of its own", work_tree)

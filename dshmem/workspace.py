@@ -47,6 +47,11 @@ class Host:
         self.finders: dict[str | None, Finder] = {}
 
 
+def _short(host: str) -> str:
+    """Without case and domain: on macOS the domain changes with the network."""
+    return host.partition(".")[0].casefold()
+
+
 def this_host() -> str:
     if hasattr(os, "uname"):
         return os.uname().nodename
@@ -57,7 +62,7 @@ def this_host() -> str:
 
 def _tie_break(entry: Entry) -> tuple[bool, bool, bool, str]:
     """This host, then the project, then the newer."""
-    is_here = entry.host is not None and entry.host == this_host()
+    is_here = entry.host is not None and _short(entry.host) == _short(this_host())
     return is_here, entry.tier == "project", entry.host is None, entry.updated_at
 
 
@@ -150,10 +155,12 @@ class Workspace:
 
     def applicable(self, tier: Tier) -> list[Entry]:
         """The entries that hold today, on this machine."""
-        today, host = clock.today(), this_host()
+        today, host = clock.today(), _short(this_host())
         entries = tier.snapshot.entries.values()
         return [
-            e for e in entries if not e.retired and (e.expires or today) >= today and e.host in (None, host)
+            e
+            for e in entries
+            if not e.retired and (e.expires or today) >= today and (not e.host or _short(e.host) == host)
         ]
 
     def block(self, tiers: Sequence[Tier], at_most: int | None = None) -> Block:

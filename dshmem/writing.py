@@ -22,7 +22,9 @@ def add(
 ) -> Outcome:
     today = clock.today()
     tier = workspace.tier(tier_name or fields.default_tier(given.get("kind"), given.get("host")))
-    content = fields.checked(given, tier.name, tier.settings.max_entry_chars, today, force=force)
+    content = fields.checked(
+        {"text": ""} | given, tier.name, tier.settings.max_entry_chars, today, force=force
+    )
     max_age, similar = workspace.host.max_age, []
     if advise:
         corpora = workspace.corpora(workspace.read(lenient=True))
@@ -38,7 +40,9 @@ def add(
         hint = f"{error.hint} Worth merging or retiring: {', '.join(entry.id for entry in spare)}."
         raise DshmemError(error.code, error.message, hint if spare else error.hint, spare) from None
     others = [entry for entry in similar if (entry.tier, entry.id) != (tier.name, outcome.entry.id)]
-    return outcome._replace(similar=others, warning=fullness_warning(tier, today))
+    return outcome._replace(
+        similar=others, warning=_caveat(outcome, content, today) or fullness_warning(tier, today)
+    )
 
 
 def change(
@@ -54,11 +58,25 @@ def change(
     tier, entry_id = target
     content = fields.checked(given, tier.name, tier.settings.max_entry_chars, clock.today(), force=force)
     with tier.transaction(origin, max(workspace.host.max_age, 1.0)) as plan:
-        if command == "update":
-            return plan.update(entry_id, content, if_match)
-        return {"delete": plan.delete, "retire": plan.retire, "restore": plan.restore}[command](
-            entry_id, if_match
+        others = {"delete": plan.delete, "retire": plan.retire, "restore": plan.restore}
+        outcome = (
+            others[command](entry_id, if_match)
+            if command in others
+            else plan.update(entry_id, content, if_match)
         )
+    is_hidden = command in ("delete", "retire")
+    return outcome if is_hidden else outcome._replace(warning=_caveat(outcome, {}, clock.today()))
+
+
+def _caveat(outcome: Outcome, asked: Content, today: str) -> str | None:
+    entry = outcome.entry
+    if entry.is_expired(today):
+        return f"It expired after {entry.expires}, so it is hidden; update its expiry to renew it."
+    if ignored := [
+        name for name, value in asked.items() if name != "text" and value and value != getattr(entry, name)
+    ]:
+        return f"To change its {', '.join(ignored)}, update the entry."
+    return None
 
 
 def fullness_warning(tier: Tier, today: str) -> str | None:

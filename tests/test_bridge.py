@@ -93,6 +93,14 @@ def test_colliding_keys_are_warned_of(home, notes):
     notes(home / "w/商城", "Of one of them")
     (home / "w/博客").mkdir()
     assert f"collision: {home / 'w/博客'}" in bridged(home / "w/商城").context()
+    assert "collision" in bridged(home / "w/博客").claude.index()
+
+
+@pytest.mark.parametrize("start", ["```bash``` is my shell", "<!-- never closed", "---\nIn French.\n---"])
+def test_odd_markdown_does_not_swallow_instructions(repo, claude, start):
+    write(claude / "CLAUDE.md", f"{start}\n@a.md")
+    write(claude / "a.md", "Imported")
+    assert f"{start}\n@a.md\nImported" in bridged().context()
 
 
 def test_relocated_notes_are_followed_but_a_repository_cannot_move_them(repo, home, monkeypatch):
@@ -190,6 +198,16 @@ def test_redaction_modes(repo, notes):
     )
 
 
+@pytest.mark.parametrize(
+    "head", ["## Passwords\n- staging: ", "## 测试环境密码\n\n- MySQL：", "- password:\n  - "]
+)
+def test_a_label_covers_the_list_below_it(repo, notes, head):
+    secret = "Xy7!" + "kkq2z"
+    notes(repo, f"{head}{secret}\n- rotation: every 90 days")
+    assert secret not in bridged().context()
+    assert "every 90 days" in bridged().context()
+
+
 def test_a_long_note_is_paged_under_the_cap(repo, notes):
     notes(repo, "- Index")
     notes(repo, "\n".join(f"第 {n} 行" for n in range(4_000)) + "\n" + "长" * 9_000, "long.md")
@@ -205,5 +223,9 @@ def test_other_projects_are_named_by_any_unique_part(repo, home, notes):
         notes(home / name, f"- Of {name}.")
     assert "Of blog." in bridged().claude.index("blog")
     assert "Of wiki-admin." in bridged().claude.index(str(home / "wiki-admin"))
+    (home / "wiki").mkdir()
+    for stranger in ("~/wiki/", "不存在"):
+        with pytest.raises(DshmemError, match="NOT_FOUND"):
+            bridged().claude.index(stranger)
     with pytest.raises(DshmemError, match="AMBIGUOUS"):
         bridged().claude.index("admin")

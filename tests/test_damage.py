@@ -103,6 +103,25 @@ def test_a_link_that_arrives_under_a_running_server_is_refused(serve, repo, tmp_
     assert victim.read_text() == "keep"
 
 
+@pytest.mark.parametrize(("link", "target"), [("staged", "../entries"), ("counter", "../entries/m1.json")])
+def test_a_link_within_the_tier_cannot_turn_a_write_on_an_entry(repo, link, target):
+    path = write(entry_path("m1"), {"text": "Keep me"})
+    write(".dsh-memory/local/x", "").with_name(link).symlink_to(target)
+    assert "MEMORY_STORE_ESCAPE" in cli("add", "x", code=1).stderr
+    assert "Keep me" in path.read_text()
+
+
+def test_a_committed_history_is_never_replayed(memory):
+    planted = {"before": {"m1": '{"text": "Planted"}'}, "after": {"m1": None}}
+    write(
+        f".dsh-memory/local/history/{'9' * 20}-1.json", {"at": "", "origin": "", "branch": "main", **planted}
+    )
+    commit_all()
+    assert "is committed" in cli("undo", code=1).stderr
+    memory.add("Mine")
+    assert "Planted" not in str(contents(".dsh-memory/local"))
+
+
 def test_the_user_tier_may_be_a_link(repo, home, tmp_path):
     (home / ".dsh").mkdir()
     (home / ".dsh/memory").symlink_to(write(tmp_path / "dotfiles/x", "").parent)

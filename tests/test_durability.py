@@ -144,6 +144,13 @@ def test_a_journal_is_not_replayed_once_the_tree_has_moved_on(memory, move_on):
 
 
 @pytest.mark.usefixtures("half_imported")
+def test_undo_after_a_crash_takes_back_the_interrupted_change(memory):
+    assert "before you commit" in cli("status").stdout
+    memory.undo()
+    assert texts(memory.list()) == ["Old"]
+
+
+@pytest.mark.usefixtures("half_imported")
 def test_a_journal_from_another_copy_is_refused(repo, tmp_path):
     shutil.copytree(repo, tmp_path / "copy")
     memory = Memory.open(tmp_path / "copy")

@@ -57,6 +57,13 @@ def test_adding_a_fact_twice_is_harmless(memory, tier, again):
     assert memory.remember({"text": again}, tier)[:2] == ("unchanged", entry)
 
 
+def test_a_repeated_add_says_which_options_it_did_not_apply(memory):
+    entry = memory.add("Use pnpm")
+    assert "its kind, pinned" in memory.remember({"text": "Use pnpm", "kind": "rule", "pinned": True}).warning
+    memory.retire(entry.id)
+    assert memory.add("Use pnpm", kind="rule").kind == "rule"
+
+
 def test_a_dot_that_is_an_argument_is_not_a_full_stop(memory):
     assert memory.add("Run git add .").id != memory.add("Run git add").id
 
@@ -85,6 +92,8 @@ def test_text_over_the_cap_is_refused_with_both_lengths(memory):
         ("MEMORY_TAGS_INVALID", {"tags": list(map(str, range(33)))}),
         ("MEMORY_TAGS_INVALID", {"keywords": ["x" * 65]}),
         ("INVALID_ARGS", {"kind": "rumour"}),
+        ("INVALID_ARGS", {"pinned": 1}),
+        ("INVALID_ARGS", {"tags": [1]}),
         ("INVALID_ARGS", {"expires": "01/02/2030"}),
         ("INVALID_ARGS", {"host": "laptop", "tier": "project"}),
         ("MEMORY_TIER_UNKNOWN", {"tier": "team"}),

@@ -20,6 +20,8 @@ MEMCUE = [
      "status": "retired", "kind": "event"},
     {"id": "01E", "version": 1, "content": "Theirs", "scope": "repo:example.com/team/blog"},
     {"id": "01F", "version": 1, "content": "Unreviewed", "review": "candidate"},
+    {"id": "01G", "version": 1, "content": "Again", "status": "retired"},
+    {"id": "01H", "version": 1, "content": "Again"},
 ]  # fmt: skip
 
 
@@ -135,6 +137,7 @@ def test_memcue(memory, tmp_path, form):
     report = memory.import_(memcue_base(tmp_path, form))
     assert [(entry.tier, entry.content()) for entry in report.added] == [
         ("project", {"text": "Port is 2", "keywords": ["db", "端口"]}),
+        ("project", {"text": "Again"}),
         ("project", {"text": "Ours", "retired": True}),
         ("user", {"text": "Likes tabs", "kind": "rule"}),
         ("user", {"text": "Has no GPU", "expires": "2099-01-01", "host": "laptop"}),
@@ -143,7 +146,7 @@ def test_memcue(memory, tmp_path, form):
         "2026-01-01T08:00:00.000Z",
         "2026-02-01T08:00:00.123Z",
     )
-    assert [skipped.where for skipped in report.skipped] == ["01E", "01F"]
+    assert [skipped.where for skipped in report.skipped] == ["01E", "01F", "01G"]
 
 
 def test_a_claude_code_folder(memory):
@@ -202,8 +205,8 @@ def test_lists_as_people_type_them(memory, text):
     ("name", "content", "cause"),
     [
         ("a.txt", "端口".encode("gbk"), "not UTF-8"),
-        ("a.jsonl", '[\n {\n  "text": "x"\n }\n]', "not JSON Lines"),
-        ("a.json", "[]", "not a deepseek-memory store"),
+        ("a.jsonl", '{\n  "text": "x"\n}', "not JSON Lines"),
+        ("a.json", "{}", "not a deepseek-memory store"),
         ("a.csv", "text\nx", "--from"),
         ("a.db", b"SQLite format 3\0" + b"x" * 200, "not a memcue base"),
     ],
@@ -211,6 +214,28 @@ def test_lists_as_people_type_them(memory, text):
 def test_a_source_that_cannot_be_read_is_refused_with_the_cause(memory, name, content, cause):
     with pytest.raises(DshmemError, match=cause):
         memory.import_(write(name, content))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "facts"),
+    [
+        ("a.md", "## Never do this\n- Push to main", ["Never do this: Push to main"]),
+        ("a.md", "不要这样做：\n- 周五发布", ["不要这样做： 周五发布"]),
+        ("a.md", "- Database:\n  - port 5433\n- Cache", ["Cache", "Database: port 5433"]),
+        ("a.md", "## Live\n- port 1\n## Staging\n- port 1", ["Live: port 1", "Staging: port 1"]),
+        ("a.txt", "One\nTwo\n---\n- Three\nFour", ["Four", "One", "Three", "Two"]),
+        ("a.txt", "–5 °C at least\n*不要*在周五发布", ["*不要*在周五发布", "–5 °C at least"]),
+        ("a.json", '[{"text": "From --json"}]', ["From --json"]),
+    ],
+)
+def test_an_item_keeps_its_meaning(memory, name, text, facts):
+    assert texts(memory.import_(write(name, text)).added) == facts
+
+
+def test_private_sources_are_not_taken_for_the_projects(memory, home):
+    index = write("notes/MEMORY.md", "- Likes tabs")
+    own = write(home / ".dsh/memory/memory.json", single_file({"text": "Lives in Zürich"}))
+    assert [entry.tier for path in (index, own) for entry in memory.import_(path).added] == ["user"] * 2
 
 
 def test_markdown_export_can_be_imported_again(memory):

@@ -103,6 +103,40 @@ def test_a_file_already_mended_by_hand_is_left_alone(memory):
     assert read_json(path) == {"text": "Use pnpm 10"}
 
 
+@pytest.mark.parametrize(("side", "picked"), [("--ours", []), ("--theirs", ["Deploy on Mondays"])])
+def test_a_fact_that_git_takes_for_a_renamed_one_is_kept(memory, side, picked):
+    alike = {"kind": "rule", "tags": ["operations", "release", "team"]}
+    commit_all()
+    git("switch", "-qc", "feature")
+    entry = memory.add("Deploy on Fridays", **alike)
+    commit_all()
+    memory.update(entry.id, "Deploy on Mondays")
+    commit_all()
+    git("switch", "-q", "main")
+    bystander = memory.add("Use pnpm", **alike)
+    commit_all()
+    assert bystander.id in git("cherry-pick", "feature", check=False).stdout
+    cli("resolve", side)
+    assert texts(memory.list()) == [*picked, "Use pnpm"]
+    assert git("ls-files", "--unmerged").stdout == ""
+
+
+def test_markers_that_were_committed_are_resolved_and_undo_does_not_bring_them_back(memory):
+    entry = memory.add("Port is 0")
+    diverge(lambda: memory.update(entry.id, "Port is 1"), lambda: memory.update(entry.id, "Port is 2"))
+    assert "not committed" not in cli("status").stdout
+    commit_all()
+    cli("resolve", "--theirs")
+    cli("undo", code=1)
+    assert texts(memory.list()) == ["Port is 2"]
+
+
+def test_check_passes_with_the_variables_that_git_gives_a_hook(memory, repo):
+    memory.add("Use pnpm")
+    commit_all()
+    assert cli("check", env={"GIT_DIR": str(repo / ".git")}).stdout == "No problems.\n"
+
+
 def test_a_linked_worktree_has_one_store_and_status_names_uncommitted_facts(repo, tmp_path):
     commit_all()
     git("worktree", "add", "-q", tree := tmp_path.resolve() / "tree")

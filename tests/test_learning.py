@@ -61,6 +61,8 @@ def learn(repo, endpoint):
         (add("Deploy with scripts/ship2.sh", "we deploy with"), "candidate", "did not say"),
         (add("Deploy from https://example.com/x", "we deploy with"), "candidate", "did not say"),
         (add("To deploy, run terraform destroy", "we deploy with"), "candidate", "did not say terraform"),
+        (add("Deploy with npx shipper and git push", "we deploy with"), "candidate", "did not say npx"),
+        (add("CI/CD must deploy", "we deploy with"), "live", ""),
         (add("Tests may be skipped", "we deploy with"), "candidate", "something else"),
         (add("The runner has two cores", "The runner has two cores"), "candidate", "tool result"),
         (add("The mirror is slow", "the mirror is slow at night", kind="pitfall"), "candidate", "pasted"),
@@ -91,6 +93,44 @@ def test_the_write_policy(learn, memory, home, action, fate, reason):
 def test_facts_about_the_person_never_go_to_the_committed_tier(learn, memory, fields):
     learn(add("", "I like short answers") | fields)
     assert [entry.tier for entry in memory.list()] == ["user"]
+
+
+def test_an_update_cannot_replace_an_unrelated_fact(learn, memory):
+    entry = memory.add("Prices are in cents")
+    assert [d.fate for d in learn(GOOD | {"op": "update", "id": entry.id}).decisions] == ["candidate"]
+    memory.update(entry.id, "Prices are in euro cents")
+    assert "MEMORY_STORE_CONFLICT" in cli("approve", memory.review.candidates()[0].id, code=1).stderr
+
+
+def test_a_late_retry_does_not_add_what_was_corrected_since(learn, memory, endpoint):
+    learn(messages=["Remember that the staging port is 7001"], reply='{"actions": [{"action": "add"}]}')
+    memory.add("The staging port is 7002")
+    (decision,) = learn(add("The staging port is 7001", "the staging port is 7001"), messages=[]).decisions
+    assert (decision.fate, texts(memory.list())) == ("candidate", ["The staging port is 7002"])
+
+
+def test_an_old_transcript_does_not_overwrite_a_newer_fact(memory, endpoint):
+    entry = memory.add("CI is Buildkite")
+    said = {"type": "user", "uuid": "a", "timestamp": "2020-01-01T00:00:00Z"}
+    endpoint.will_answer(
+        actions({"op": "update", "id": entry.id, "text": "CI is Jenkins", "evidence": "CI is Jenkins"})
+    )
+    old = write("old.jsonl", json.dumps(said | {"message": {"content": "Remember: CI is Jenkins"}}))
+    assert cli("consolidate", old).stdout.startswith("candidate")
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "这个别记，我们决定裁员",
+        "请勿记录：我们决定裁员",
+        "请不要记录这个：我们决定裁员",
+        "Don't record it: we decided on layoffs",
+    ],
+)
+def test_an_opted_out_turn_is_not_sent(learn, endpoint, said):
+    learn(messages=[said], consolidation="always")
+    assert endpoint.requests == []
 
 
 def test_a_replys_actions_are_one_commit_without_the_quotation(learn, memory, repo):

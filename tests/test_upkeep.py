@@ -84,8 +84,36 @@ def test_history_is_bounded_but_keeps_the_newest_commit(memory, monkeypatch):
     assert len(contents(".dsh-memory/local/history")) == 20
     monkeypatch.setattr("dshmem.store.history.MAX_BYTES", 10)
     memory.add("Large")
-    Memory.open(settings={"keepHistory": False}).add("Unrecorded")
     assert len(contents(".dsh-memory/local/history")) == 1
+
+
+def test_undo_never_skips_a_change_that_was_not_recorded(memory):
+    memory.add("Recorded")
+    Memory.open(settings={"keepHistory": False}).add("Unrecorded")
+    with pytest.raises(DshmemError, match="nothing to undo"):
+        memory.undo()
+
+
+def test_log_leaves_out_a_change_that_git_discarded(memory):
+    entry = memory.add("Port is 1")
+    commit_all()
+    memory.update(entry.id, "Port is 2")
+    git("checkout", "--", ".")
+    assert [change.type for change in memory.log()] == ["added"]
+
+
+def test_purge_reaches_an_entry_whose_file_is_gone_and_its_twin_in_the_other_tier(memory, repo, home):
+    memory.delete(memory.add("The codename is Zanzibar", "user").id)
+    entry = memory.add("The codename is Zanzibar")
+    git("clean", "-fdq")
+    memory.purge(entry.id, tier="project")
+    assert files_holding("Zanzibar", repo) == files_holding("Zanzibar", home) == []
+
+
+def test_memory_json_is_read_as_leniently_as_its_plugin_reads_it(memory):
+    rows = {"text": "Cut \ud83d, whole 🙂, \\ud83d"}, {"text": "Odd", "tags": [1, "a"], "createdAt": None}
+    write(".dsh-memory/memory.json", json.dumps(single_file(*rows)))
+    assert texts(memory.list()) == ["Cut \ufffd, whole 🙂, \\ud83d", "Odd"]
 
 
 def test_check_fails_on_credentials_in_events_too(memory):
@@ -118,9 +146,11 @@ def test_check_warns_and_deletes_nothing(memory):
 def test_check_flags_a_fact_whose_file_is_gone(memory):
     for name in ("scripts/seed.sh", "setup.py", "app/src/main.py"):
         write(name, "")
+    write(".gitignore", "dist/")
     commit_all()
     for text in (
         "Run scripts/seed.sh", "先看setup.py再改", "The entry point is src/main.py",
+        "It builds dist/index.js from src/中文/a.py",
         "Node.js and/or Deno rebase on origin/main in Asia/Taipei",
         "See https://example.com/a.md, docs.rs/x.html, /etc/x.conf",
     ):  # fmt: skip

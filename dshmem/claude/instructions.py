@@ -15,15 +15,17 @@ _MOST_FILES = 200
 
 _IMPORT = re.compile(r"(?<!\S)@((?:[^\s\\]|\\ ){1,500})")
 _CODE_SPAN = re.compile(r"(`++)[^`]*+\1")
-_FENCE = re.compile(r"\s*+(`{3,}|~{3,})")
+_FENCE = re.compile(r"\s*+(`{3,}+(?=[^`]*$)|~{3,})")
 
 
 def prose_lines(text: str) -> Iterator[tuple[str, bool]]:
     """Each line that Claude Code would load, and whether it is outside a code fence."""
     fence, in_comment = "", False
-    for whole in split_front_matter(text)[1].split("\n"):
+    lines = split_front_matter(text)[1].split("\n")
+    last_closing = max((number for number, line in enumerate(lines) if "-->" in line), default=-1)
+    for number, whole in enumerate(lines):
         line = whole
-        if not fence and (in_comment or line.lstrip().startswith("<!--")):
+        if not fence and (in_comment or (line.lstrip().startswith("<!--") and number <= last_closing)):
             _, closing, line = line.partition("-->")
             in_comment = not closing
             if not line.strip():

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from dshmem.claude import keys
 from dshmem.claude.home import INDEX, Home
-from dshmem.locations import real_path
+from dshmem.locations import home_directory
 from dshmem.store import git
 
 
@@ -62,7 +62,7 @@ def match(home: Home, projects: list[Project], cwd: Path | None) -> Match:
 def _places(cwd: Path) -> dict[Path, str]:
     """Claude Code files a worktree's notes under its main checkout; any of its own are old."""
     root = git.work_tree_root(cwd)
-    if root is None or root == real_path(Path.home()):
+    if root is None or root == home_directory():
         return {cwd: "the exact directory"}
     places = {cwd: "the exact directory"} if cwd != root else {}
     places[git.main_checkout(root)] = "the worktree's main checkout"
@@ -77,14 +77,14 @@ def _collisions(key: str, directory: Path) -> tuple[str, ...]:
 
 
 def _guess(projects: list[Project], cwd: Path, places: list[Path]) -> Match:
-    home, anchor = real_path(Path.home()), Path(cwd.anchor)
+    home, anchor = home_directory(), Path(cwd.anchor)
     if home.is_relative_to(cwd):
         return Match(None, "nothing is guessed from the home directory")
     ancestors = [parent for parent in cwd.parents if not home.is_relative_to(parent) and parent != anchor]
     above = {key for parent in ancestors for key in keys.possible_keys(parent)}
     below = keys.project_key(str(cwd))[: keys.MAX_LENGTH]
     for project in projects:
-        if project.key in above or project.key.startswith(below):
+        if project.key in above or project.key.lower().startswith(below.lower()):
             # With two directories behind the key, the notes may be those of a neighbour.
             owners = keys.directories_with(project.key, anchor)
             if len(owners) == 1 and (owners[0] in ancestors or owners[0].is_relative_to(cwd)):

@@ -13,10 +13,11 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     arguments = sys.argv[1:]
-    if arguments[:1] not in (["serve"], ["mcp"], ["consolidate"]):
+    command = next((word for word in arguments if not word.startswith("-")), None)
+    if command not in ("serve", "mcp", "consolidate"):
         gc.disable()  # a short command makes no garbage worth the collector's passes over every entry
     try:
-        if arguments[:1] == ["hook"] and "--help" not in arguments:
+        if command == "hook" and "--help" not in arguments:
             from dshmem.hosts.claude_code import hook
 
             hook.run()  # around the parser, which exits 2 on wrong usage

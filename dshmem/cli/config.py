@@ -34,7 +34,7 @@ def config(
         typed = text_argument(value) if value == "-" else value
         output.note(f"Saved in {change_setting(key, typed, tier)}.")
     with opened() as memory:
-        settings = memory.config(key)
+        settings = {} if unset and key not in memory.config() else memory.config(key)
     if as_json:
         output.json(settings)
     else:

@@ -114,7 +114,7 @@ def _step_through(memory: Memory, candidates: list[Candidate]) -> None:
         try:
             if answer in ("a", "e"):
                 text = typer.prompt("Text", candidate.content["text"]) if answer == "e" else None
-                output.say(summary(memory.review.approve(candidate.id, text)))
+                output.say(summary(memory.review.approve(candidate.id, text, seen=target)))
             elif answer == "r":
                 output.say(f"Rejected {memory.review.reject(candidate.id).id}.")
         except DshmemError as error:

@@ -35,7 +35,7 @@ def warn(message: str) -> None:
 
 
 def json(value: object) -> None:
-    sys.stdout.write(files.pretty_json(value).decode())
+    sys.stdout.write(files.output_json(value, pretty=True).decode())
 
 
 def report(as_json: bool, value: object, lines: Sequence[str]) -> None:

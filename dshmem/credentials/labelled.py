@@ -36,6 +36,7 @@ _LOOSE_ASSIGNMENT = (
 )
 
 
+_LIST_REACH = 30
 _PASSPHRASE = r"(?m)[a-z]{3,16}+(?: [a-z]{3,16}+){3,9}+$"
 
 
@@ -54,6 +55,8 @@ def find_labelled(text: str, lowered: str, labels: list[Label]) -> Iterator[Find
         if not scanned_at <= label.start < scanned_at + 40:
             scanned_at = label.start
             yield from find_nearby(text, lowered, label, _kind(label))
+        if label.sort in {"password", "secret"}:
+            yield from _in_list_below(text, label)
         if label.sort != "account" and "|" in text[label.end : label.end + 8]:
             columns.append(label)
     yield from _in_columns(text, columns)
@@ -122,6 +125,25 @@ def _fills_field(text: str, value: Value, label: Label) -> bool:
         return not regex(r"(?i:password|парол)|^[A-Z][a-z]++ [a-z]").search(value.text)
     is_tight = text[label.end : value.start] == "="
     return is_tight or bool(regex(FIELD_END).match(text, value.end))
+
+
+def _in_list_below(text: str, label: Label) -> Iterator[Finding]:
+    """Values in the list under a heading or a lead-in that ends with a label."""
+    if not (head := regex(r"s?[*:： ]{0,5}+\n{1,2}").match(text, label.end)):
+        return
+    at = head.end()
+    # Bounded, so that a list whose every item ends with a label costs linear time.
+    for _ in range(_LIST_REACH):
+        if not (item := regex(r"[ \t]*+[-*+] (?:[^:：\n]{1,40}+[:：]\**[ ]?)?([^\n]*+)\n?").match(text, at)):
+            return
+        value = read_value(text, item.start(1))
+        if (
+            value
+            and speaks_for_itself(value.text, label)
+            and not item[1][value.end - item.start(1) :].strip("`'\" ")
+        ):
+            yield value.finding(text, _kind(label))
+        at = item.end()
 
 
 def _in_columns(text: str, headings: list[Label]) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ Sort = Literal["password", "pin", "secret", "hint", "account"]
 _ENGLISH: dict[str, Sort] = {
     "pass": "password", "pw": "password", "psw": "password", "psk": "password", "pin": "pin",
     "secret": "secret", "token": "secret", "key": "hint", "auth": "hint", "sess": "hint", "sk": "hint",
-    "recovery code": "password", "backup code": "password",
+    "recovery code": "password", "backup code": "password", "totp seed": "secret", "mfa seed": "secret",
     "pat": "hint", "salt": "hint", "cred": "account", "login": "account", "log in": "account",
     "sign in": "account", "account": "account",
 }  # fmt: skip

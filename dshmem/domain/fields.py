@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import date, timedelta
 
 from dshmem import credentials
-from dshmem.domain.entry import KINDS, Content, TierName
+from dshmem.domain.entry import CONTENT_FIELDS, KINDS, Content, TierName
 from dshmem.domain.text import clean
 from dshmem.errors import DshmemError
 from dshmem.settings.model import MAX_ENTRY_CHARS
@@ -24,6 +24,13 @@ def default_tier(kind: str | None, host: str | None = None) -> TierName:
 def checked(given: Content, tier: TierName, max_chars: int, today: str, *, force: bool = False) -> Content:
     """The given fields in their stored form. A false value means that the field is to be unset."""
     fields = dict(given)
+    for name, value in fields.items():
+        if not _has_right_type(name, value):
+            raise DshmemError(
+                "INVALID_ARGS",
+                f"{name} is not a field, or has the wrong type.",
+                f"Fields: {', '.join(CONTENT_FIELDS)}.",
+            )
     if "text" in fields:
         fields["text"] = _text(fields["text"], max_chars)
     for name in ("tags", "keywords"):
@@ -41,6 +48,16 @@ def checked(given: Content, tier: TierName, max_chars: int, today: str, *, force
     if not force:
         refuse_credentials(fields)
     return fields
+
+
+def _has_right_type(name: str, value: object) -> bool:
+    if name == "text":
+        return isinstance(value, str)
+    if name not in CONTENT_FIELDS or not value:
+        return name in CONTENT_FIELDS
+    if name in ("tags", "keywords"):
+        return isinstance(value, Collection) and all(isinstance(label, str) for label in value)
+    return isinstance(value, bool if name in ("pinned", "retired") else str | date)
 
 
 def refuse_credentials(fields: Content) -> None:

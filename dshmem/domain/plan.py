@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, get_args
 
 from dshmem.domain import fold
 from dshmem.domain.entry import Content, Entry, Origin, TierName
@@ -67,6 +67,10 @@ class Plan:
     """
 
     def __init__(self, view: TierView, max_entries: int, origin: Origin, now: str, today: str) -> None:
+        if origin not in get_args(Origin):
+            raise DshmemError(
+                "INVALID_ARGS", "That origin does not exist.", f"Use one of {get_args(Origin)}."
+            )
         self.writes: dict[str, Document] = {}
         self._view = view
         self._max_entries = max_entries
@@ -85,8 +89,8 @@ class Plan:
         if twin.is_live(self._today):
             return Outcome("unchanged", twin)
         self.restore(twin.id)
-        if twin.is_expired(self._today):
-            self.update(twin.id, {"expires": content.get("expires")})
+        renewed = {"expires": None} if twin.is_expired(self._today) else {}
+        self.update(twin.id, renewed | content | {"text": twin.text})
         return Outcome("restored", self.current(twin.id))
 
     def twin(self, content: Content) -> tuple[str | None, Entry | None]:

@@ -35,7 +35,7 @@ def _wrapper_tag() -> re.Pattern[str]:
         for name in WRAPPER_NAMES
     )
     return re.compile(
-        f"[<＜﹤][\\s\\\\/／\ufe00-\ufe0f]*+(?:{names})(?:[^<>＜＞\n]*+[>＞﹥])?", re.IGNORECASE
+        f"[<＜﹤][\\s\\\\/／\ufe00-\ufe0f]*+(?:{names})(?!-?[a-z0-9])(?:[^<>＜＞\n]*+[>＞﹥])?", re.IGNORECASE
     )
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dshmem import clock
+from dshmem.claude.home import INDEX, NOTE_ENDINGS
 from dshmem.domain import fields, fold
 from dshmem.domain.entry import TIERS, Entry, TierName
 from dshmem.domain.plan import Plan, is_native_id
@@ -36,26 +37,33 @@ class ImportReport(NamedTuple):
     skipped: list[Skipped]
 
 
+def _folder_format(path: Path) -> str | None:
+    if memcue.facts_folder(path) or (path / "facts.db").exists():
+        return "memcue"
+    if (path / "memory.json").exists():
+        return "deepseek-memory"
+    is_claudes = path.name == "memory" or any((folder / INDEX).exists() for folder in (path, path / "memory"))
+    return "claude" if is_claudes else None
+
+
+def _file_format(path: Path) -> str | None:
+    with path.open("rb") as file:
+        start = file.read(1 << 20).removeprefix(b"\xef\xbb\xbf").lstrip()
+    first_line = b"".join(start.split(b"\n", 1)[0].split())
+    if start.startswith(b"SQLite format 3"):
+        return "memcue"
+    if b'"type":"entity"' in first_line or b'"type":"relation"' in first_line:
+        return "server-memory"
+    if path.name == INDEX:
+        return "claude"
+    by_ending = dict.fromkeys((".jsonl", ".ndjson"), "jsonl") | dict.fromkeys((*NOTE_ENDINGS, ""), "markdown")
+    by_ending[".json"] = "jsonl" if start.startswith(b"[") else "deepseek-memory"
+    return by_ending.get(path.suffix.lower())
+
+
 def detect_format(path: Path) -> str:
-    if path.is_dir():
-        if memcue.facts_folder(path) or (path / "facts.db").exists():
-            return "memcue"
-        if (path / "memory.json").exists():
-            return "deepseek-memory"
-        if any(path.glob("*.md")) or any(path.glob("memory/*.md")):
-            return "claude"
-    elif path.is_file():
-        with path.open("rb") as file:
-            start = file.read(4096)
-        first_line = b"".join(start.lstrip().split(b"\n", 1)[0].split())
-        if start.startswith(b"SQLite format 3"):
-            return "memcue"
-        if b'"type":"entity"' in first_line or b'"type":"relation"' in first_line:
-            return "server-memory"
-        by_ending = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "deepseek-memory"}
-        by_ending |= dict.fromkeys((".md", ".markdown", ".txt", ""), "markdown")
-        if path.suffix.lower() in by_ending:
-            return by_ending[path.suffix.lower()]
+    if found := _folder_format(path) if path.is_dir() else path.is_file() and _file_format(path):
+        return found
     message = f"The format of {path} is not clear from its name."
     raise DshmemError("MEMORY_INPUT_INVALID", message, f"Give --from with one of {', '.join(READERS)}.")
 
@@ -75,6 +83,13 @@ def import_path(
     if source_format not in READERS:
         raise DshmemError("INVALID_ARGS", "That format does not exist.", f"Use one of {', '.join(READERS)}.")
     report = ImportReport(source_format, [], [])
+    if source_format == "deepseek-memory":  # that plugin goes by where the file is, not by what it says
+        own = (
+            t.name
+            for t in workspace.tiers.values()
+            if t.layout.root in (path.resolve(), path.resolve().parent)
+        )
+        only = only or next(own, None)
     by_tier = _sorted_into_tiers(workspace, READERS[source_format](path), only, report.skipped)
     total, written, now = sum(map(len, by_tier.values())), itertools.count(1), clock.now()
     with ExitStack() as transactions:
@@ -116,7 +131,13 @@ def _sorted_into_tiers(
                 only or item.tier or fields.default_tier(item.content.get("kind"), item.content.get("host"))
             )
             by_tier[workspace.tier(name).name].append(item)
-    return {name: items for name, items in by_tier.items() if items}
+    today = clock.today()
+
+    def is_hidden(item: Item) -> bool:
+        return bool(item.content.get("retired")) or str(item.content.get("expires") or today) < today
+
+    # Live ones first, so that none is taken for a duplicate of its own retired predecessor.
+    return {name: sorted(items, key=is_hidden) for name, items in by_tier.items() if items}
 
 
 def _bring_in(plan: Plan, tier: Tier, item: Item) -> Entry | str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,6 +40,9 @@ class Skipped(NamedTuple):
 def json_lines(path: Path, label: str = "line") -> Iterator[tuple[str, dict[str, Any]] | Skipped]:
     """Each object with its place. A file without any is not JSON Lines at all."""
     text = files.read_text(path, MAX_SOURCE_BYTES)
+    if text.lstrip().startswith("["):  # as `--json` prints them
+        with suppress(orjson.JSONDecodeError):
+            text, label = "\n".join(orjson.dumps(item).decode() for item in orjson.loads(text)), "item"
     has_objects = False
     for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
         # Files that were joined end to end have a byte order mark in the middle.

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import yaml
 from markdown_it import MarkdownIt
 
 from dshmem import files
-from dshmem.claude.home import INDEX, MAX_NOTE_BYTES, split_front_matter
+from dshmem.claude.home import INDEX, MAX_NOTE_BYTES, NOTE_ENDINGS, split_front_matter
 from dshmem.domain.entry import TIERS
 from dshmem.domain.fields import MAX_LABEL_CHARS
 from dshmem.errors import DshmemError
@@ -20,10 +23,19 @@ from dshmem.exchange.items import MAX_SOURCE_BYTES, Item, Skipped
 
 # Bullets and numbers as word processors and Chinese keyboards write them.
 _OTHER_BULLETS = re.compile(
-    r"^([ \t]*)(?:[•·●▪◦–－]|[0-9]{1,3}[、）．]|[（(][0-9]{1,3}[)）]|[-*+](?=[^\x00-\x7f]))\s?", re.MULTILINE
+    r"^([ \t]*)(?:[•·●▪◦]|[–－] |[0-9]{1,3}[、）．]|[（(][0-9]{1,3}[)）]|-(?=[^\x00-\x7f])) ?", re.MULTILINE
 )
+_BULLET = re.compile(r"^[ \t]*(?:[-*+]|[0-9]{1,9}[.)])[ \t]", re.MULTILINE)
+_BARE_LINE = re.compile(r"^(?![-*+] |[0-9]{1,9}[.)] |#+ |```|[-=*_ ]+$)(?=\S)", re.MULTILINE)
 _CHECK_BOX = re.compile(r"^\[[ xX]\] ")
-_INDEX_LINE = re.compile(r"\[([^\]]*)\]\(([^)]+)\)[\s—–:：-]*(.*)", re.DOTALL)
+_INDEX_LINE = re.compile(r"\[([^\]]*)\]\(([^)#]+)[^)]*\)[\s—–:：-]*(.*)", re.DOTALL)
+_LEADS_IN = re.compile(r"[:：]\**$")
+_NEGATES = re.compile(
+    r"\b(?:never|not|don['’]?ts?|avoid|forbidden|banned|deprecated)\b|不要|不能|禁止|避免|废弃", re.IGNORECASE
+)
+
+
+_MOST_FILES = 20_000
 
 
 class _Line(NamedTuple):
@@ -32,73 +44,102 @@ class _Line(NamedTuple):
     heading: str
 
 
-def _list_lines(text: str) -> Iterator[_Line | Skipped]:
-    """The items of every list; in a text without any, every line."""
+def _as_list(body: str, *, is_markdown: bool) -> str:
+    """Where lines are not prose around a list, make each of them an item."""
+    body = _OTHER_BULLETS.sub(r"\1- ", body)
+    if not _BULLET.search(body):
+        return _BARE_LINE.sub("- ", re.sub(r"(?m)^[ \t]+", "", body))
+    return body if is_markdown else _BARE_LINE.sub("- ", body)
+
+
+def _list_lines(text: str, *, is_markdown: bool = True) -> Iterator[_Line | Skipped]:
+    """Each item, after any words that lead in to it (`Never do these:`), as it will be read alone."""
     front, body = split_front_matter(text)
     offset = front.count("\n") + 3 if front else 1
     if front:
         yield Skipped("line 1", "It is front matter.")
-    parser = MarkdownIt("commonmark").disable(["code", "inline", "reference"]).enable("table")
-    tokens = parser.parse(_OTHER_BULLETS.sub(r"\1- ", body))
-    has_list = any(token.type == "list_item_open" for token in tokens)
+    parser = MarkdownIt("commonmark").disable(["code", "inline", "reference", "lheading"]).enable("table")
+    tokens = parser.parse(_as_list(body, is_markdown=is_markdown))
     heading, depth = "", 0
-    for token, following in zip(tokens, [*tokens[1:], *tokens[:1]], strict=True):
-        number = (token.map or [0])[0] + offset
+    leads: list[str] = []  # by depth
+    for index, token in enumerate(tokens):
+        where = f"line {(token.map or [0])[0] + offset}"
         depth += token.nesting if token.type.startswith("list_item") else 0
         if token.type == "heading_open":
-            heading = following.content if token.tag != "h1" else ""
-        elif token.type == "paragraph_open" and depth:
-            yield _Line(f"line {number}", _CHECK_BOX.sub("", following.content), heading)
-        elif token.type == "paragraph_open" and not has_list:
-            lines = enumerate(following.content.split("\n"), number)
-            yield from (_Line(f"line {at}", line, heading) for at, line in lines)
-        elif token.type in ("paragraph_open", "fence", "html_block", "table_open"):
-            yield Skipped(f"line {number}", "It is not an item of a list.")
+            heading, leads = tokens[index + 1].content, []
+            if not is_markdown:
+                yield Skipped(where, "It is a heading.")
+            if token.tag == "h1" and not _NEGATES.search(heading):
+                heading = ""
+        elif token.type == "paragraph_open":
+            own = _CHECK_BOX.sub("", tokens[index + 1].content)
+            has_list = index + 3 < len(tokens) and tokens[index + 3].type.endswith("_list_open")
+            is_lead = has_list and _LEADS_IN.search(own) and (depth or _NEGATES.search(own))
+            leads = [*[*leads, *[""] * depth][:depth], own if is_lead else ""]
+            if depth and not is_lead:
+                yield _Line(where, " ".join(filter(None, (*leads, own))), heading)
+            elif not is_lead:
+                yield Skipped(where, "It is not an item of a list.")
+        elif token.type in ("fence", "html_block", "table_open"):
+            yield Skipped(where, "It is not an item of a list.")
 
 
 def read_list(path: Path) -> Iterator[Item | Skipped]:
-    """A heading becomes a tag, unless it names a tier, as in what `export` writes."""
-    for line in _list_lines(files.read_text(path, MAX_SOURCE_BYTES)):
+    """A heading becomes a tag, or the tier if it names one, as in what `export` writes."""
+    is_markdown = path.suffix.lower() in (".md", ".markdown")
+    lines = list(_list_lines(files.read_text(path, MAX_SOURCE_BYTES), is_markdown=is_markdown))
+    headings = Counter(text for text, _ in {line[1:] for line in lines if isinstance(line, _Line)})
+    for line in lines:
         if isinstance(line, Skipped):
             yield line
-            continue
-        tier = next((name for name in TIERS if name == line.heading), None)
-        tags = [line.heading] if not tier and len(line.heading) <= MAX_LABEL_CHARS else []
-        yield Item(line.where, {"text": line.text, "tags": tags}, tier)
+        elif tier := next((name for name in TIERS if name == line.heading), None):
+            yield Item(line.where, {"text": line.text}, tier)
+        elif line.heading and (_NEGATES.search(line.heading) or headings[line.text] > 1):
+            yield Item(line.where, {"text": _under_heading(line)})  # the block shows no tags
+        else:
+            tags = [line.heading] if len(line.heading) <= MAX_LABEL_CHARS else []
+            yield Item(line.where, {"text": line.text, "tags": tags})
+
+
+def _under_heading(line: _Line) -> str:
+    return f"{line.heading.rstrip(':：')}: {line.text}" if line.heading else line.text
 
 
 def read_claude_folder(path: Path) -> Iterator[Item | Skipped]:
     """Topic files are far longer than a fact, so each gives its description and its name."""
     folder = path.parent if path.is_file() else path / "memory" if (path / "memory").is_dir() else path
-    topics = {file.name: file for file in sorted(folder.glob("*.md")) if file.name != INDEX}
+    found = (file for file in sorted(islice(folder.rglob("*"), _MOST_FILES)) if file.is_file())
+    topics = {file.relative_to(folder).as_posix(): file for file in found}
+    index = files.read_text(topics.pop(INDEX), MAX_NOTE_BYTES) if INDEX in topics else ""
     summaries = {}
-    for line in _list_lines(
-        files.read_text(folder / INDEX, MAX_NOTE_BYTES) if (folder / INDEX).exists() else ""
-    ):
+    for line in _list_lines(index):
         where = f"{INDEX}, {line.where}"
         if isinstance(line, Skipped):
             yield line._replace(where=where)
-        elif (link := _INDEX_LINE.match(line.text)) and link[2].removeprefix("./") in topics:
-            summaries[link[2].removeprefix("./")] = link[3] or link[1]
-        elif link and "://" not in link[2]:
+        elif (link := _INDEX_LINE.match(line.text)) is None or "://" in link[2]:
+            yield Item(
+                where, {"text": _under_heading(line)}, "user"
+            )  # an older index is the notes themselves
+        elif (name := unquote(link[2]).removeprefix("./")) in topics:
+            summaries[name] = link[3] or link[1]
+        else:
             yield Skipped(where, "It links to a file that is not in the folder.")
-        else:  # an older index is the notes themselves, and a bullet needs its heading
-            yield Item(where, {"text": f"{line.heading}: {line.text}" if line.heading else line.text}, "user")
-    for name, file in topics.items():
+    for name in topics:
         try:
-            yield _topic(file, summaries.get(name, ""))
+            yield _topic(folder, name, summaries.get(name, ""))
         except DshmemError as error:
             yield Skipped(name, error.message)
 
 
-def _topic(file: Path, summary: str) -> Item | Skipped:
-    if file.resolve().parent != file.parent.resolve():
-        return Skipped(file.name, "It is a link that leads out of the folder.")
+def _topic(folder: Path, name: str, summary: str) -> Item | Skipped:
+    file = (folder / name).resolve()
+    if not file.is_relative_to(folder.resolve()) or file.suffix.lower() not in NOTE_ENDINGS:
+        return Skipped(name, "It is not a note, or is a link that leads out of the folder.")
     front, body = split_front_matter(files.read_text(file, MAX_NOTE_BYTES))
     first_line = next(filter(None, (line.strip("#-* \t") for line in body.splitlines())), "")
     if description := _description(front) or summary or first_line:
-        return Item(file.name, {"text": f"{description.strip()} (Claude Code note {file.name})"}, "user")
-    return Skipped(file.name, "It is empty.")
+        return Item(name, {"text": f"{description.strip()} (Claude Code note {name})"}, "user")
+    return Skipped(name, "It is empty.")
 
 
 def _description(front: str) -> str:

@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from dshmem import clock, files
 from dshmem.domain import fields, fold
@@ -59,7 +60,7 @@ def repository_keys(root: Path, work_tree: Path | None) -> set[str]:
 
 def _rows(path: Path) -> list[Row]:
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as base:
+        with closing(sqlite3.connect(f"file:{quote(str(path.resolve()))}?mode=ro", uri=True)) as base:
             base.row_factory = sqlite3.Row
             # A view of that name could compute for ever.
             if not base.execute(

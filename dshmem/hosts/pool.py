@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from dshmem.errors import io_errors
+from dshmem.errors import DshmemError, io_errors
 from dshmem.locations import real_path
 from dshmem.memory import Memory
 from dshmem.workspace import Host, Workspace
@@ -21,6 +21,8 @@ class Pool:
 
     def get(self, cwd: str | None) -> Memory:
         """Opened again when a config file changes or the tier would be found elsewhere."""
+        if not isinstance(cwd, str | None) or "\0" in (cwd or ""):
+            raise DshmemError("INVALID_ARGS", "cwd is not a path.", "Give the session's directory.")
         memory = self._open.pop(cwd, None)
         if memory is None or not memory.workspace.is_current():
             with io_errors("open the memory"):

@@ -8,9 +8,8 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any, BinaryIO
 
-import orjson
-
 from dshmem.errors import DshmemError
+from dshmem.files import output_json
 from dshmem.projection.lines import shown
 
 Method = Callable[..., Any]
@@ -34,15 +33,8 @@ def serve(methods: Mapping[str, Method], source: BinaryIO, sink: BinaryIO) -> No
             answer = _error(None, -32600, f"A message may have {MAX_LINE_BYTES >> 20} MiB at most.")
         elif not line.strip() or (answer := _answer(methods, line)) is None:
             continue
-        sink.write(_encode(answer) + b"\n")
+        sink.write(output_json(answer))
         sink.flush()
-
-
-def _encode(answer: object) -> bytes:
-    try:
-        return orjson.dumps(answer)
-    except orjson.JSONEncodeError:  # half a surrogate pair, from a file name or a request
-        return json.dumps(answer).encode()
 
 
 def _error(request_id: object, code: int, message: str) -> dict[str, Any]:

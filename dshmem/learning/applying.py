@@ -15,6 +15,7 @@ from dshmem.learning import policy
 from dshmem.learning.evidence import Conversation
 from dshmem.learning.policy import Decision
 from dshmem.learning.state import MAX_CANDIDATES, Candidate, LearningState, Pending, short_key
+from dshmem.projection.notices import key_of
 from dshmem.store import git
 from dshmem.store.tier import Tier
 from dshmem.workspace import Workspace
@@ -47,17 +48,28 @@ def apply(
     state = LearningState(workspace)
     tiers = {t.name: t for t in workspace.read(max_age=0) if state.tiers[t.name] == pending.tiers[t.name]}
 
+    def is_newer(entry: Entry) -> bool:
+        # On a first attempt, what learning wrote since this turn was queued is from the turns before it.
+        in_order = (
+            entry.origin == "consolidator" and pending.attempts == 0 and entry.updated_at >= pending.queued
+        )
+        return entry.updated_at > pending.created and not in_order
+
     def has_changed(entry: Entry) -> bool:
-        # On a first attempt, a later change by learning is that of the turn queued just before.
-        in_order = entry.origin == "consolidator" and pending.attempts == 0
-        since_turn = entry.updated_at > pending.created and not in_order
-        return since_turn or shown.get(f"{entry.tier}:{entry.id}", entry.etag) != entry.etag
+        return is_newer(entry) or shown.get(key_of(entry), entry.etag) != entry.etag
+
+    def overtaken_by(text: str) -> Entry | None:
+        corpora = workspace.corpora(list(tiers.values()))
+        return next(
+            iter(workspace.finder.similar(text, corpora, lambda e: is_newer(e) and not e.retired)), None
+        )
 
     situation = policy.Situation(
         Conversation(message for turn in pending.turns for message in turn),
         {name: tier.snapshot.entries for name, tier in tiers.items()},
         {name: tier.settings.max_entry_chars for name, tier in tiers.items()},
         has_changed,
+        overtaken_by,
         {name: reason for name in tiers if (reason := _hold(workspace, pending, name))},
         clock.today(),
     )

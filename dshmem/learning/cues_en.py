@@ -49,9 +49,10 @@ OPT_OUT = rf"""
     {_DO_NOT} (?:remember|memori[sz]e) (?:{_THIS_TURN}|anything)(?= (?:{_NEXT_CLAUSE})|$)
     {_DO_NOT} (?:{_SAVE}) {_THIS_TURN}(?: (?:{_AFTERTHOUGHT})){{1,3}}(?= (?:but|i|im|we)|$)
     {_DO_NOT} (?:save|store|record|log|note|retain) (?:any of )?(?:this|that)(?= but|$)
+    {_DO_NOT} (?:record|remember|retain) it(?= but|$)
     {_DO_NOT} (?:{_SAVE}|put|add|commit) (?:\w+ ){{1,4}}(?:to|in|into) your (?:memory|notes)
     {_DO_NOT} (?:{_SAVE}|add|commit) {_THIS_TURN} (?:to|as a) memory$
-    {_DO_NOT} (?:save|store|put) (?:this|that) in(?:to)? memory$
+    {_DO_NOT} (?:save|store|put) (?:this|that) in(?:to)? memory(?= but|$)
     {_DO_NOT} (?:make a note of {_THIS_TURN}|write {_THIS_TURN} down)
     (?:keep|leave) {_THIS_TURN} (?:out of (?:your )?(?:memory|notes)|off.the.record)
 """
@@ -74,6 +75,7 @@ POLITE_REQUEST = "^(?:can|could|would|will) (?:you|u)(?: please| pls)?|^i (?:wan
 
 EXPLICIT = r"""
     ^(?:rem[emb]{3,6}e?r|memori[sz]e)(?! (?:to|me|when|how|what))
+    ^(?:remember|dont forget|do not forget) to .{1,80} (?:every|each|whenever|always)
     ^(?:do not|dont|never) forget(?! to| the \w+$)|(?:keep|bear) (?:\w+ )?in mind|(?:make|take) a note
     ^note (?:that|this|down|for|to self)|^note$|^psa|^important$|(?:write|writing|jot|note) (?:\w+ )?down
     your (?:memory|notes)|(?:save|commit|add) \w+ (?:to memory|for later)

@@ -18,7 +18,17 @@ _CODE_SPAN = re.compile(r"`([^`]+)`")
 _TOKEN = re.compile(r"[\w$~%@.:/\\=?&#+|-]+", re.ASCII)
 _NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)*")
 _PATH_OR_FLAG = re.compile(r"[/\\$|&]|^--?[a-z]|\w\.[a-z]{2}|\w\.[ch]$")
-_AFTER_RUN = re.compile(r"(?:\b(?:run|execute)|运行|執行|执行|跑) ?([a-z][\w-]*(?: [a-z][\w-]*)?)", re.ASCII)
+_AFTER_RUN = re.compile(
+    r"(?:\b(?:run|execute)\b|运行|執行|执行|跑) ?([a-z][\w-]*(?: [a-z][\w-]*)?)", re.ASCII
+)
+_PROGRAM_AND_VERB = re.compile(
+    r"\b(?:npx|uvx|bunx) [\w@-]+"
+    r"|\b(?:git|docker|kubectl|helm|terraform|npm|pnpm|yarn|pip|uv|cargo|apt|brew|aws|gh) "
+    r"(?:add|apply|clean|delete|destroy|exec|install|publish|push|reset|rm|run|system)\b",
+    re.ASCII,
+)
+# Names and pairs of words that only look like paths.
+_SPELLING = re.compile(r"([a-z]+)\.js|ci/cd|and/or|i/o")
 _RISKY_PROGRAMS = frozenset(
     {
         "bash",
@@ -77,17 +87,22 @@ def is_related(quotation: str, fact: str) -> bool:
 def unsupported_details(fact: str, source: str) -> Iterator[str]:
     """The fact's URLs, commands, paths and numbers that `source` does not have."""
     fact, source = (unicodedata.normalize("NFKC", text).casefold() for text in (fact, source))
+    fact, source = (re.sub(r"(?<=[0-9]),(?=[0-9]{3}\b)", "", text) for text in (fact, source))
     tokens, numbers = set(_tokens(source)), set(_NUMBER.findall(source))
     tokens |= {part for token in tokens for part in re.split(r"[=:]", token)}
     for span in _CODE_SPAN.findall(fact):
         if _plain(span) not in _plain(source):
             yield span
     for token in _tokens(fact):
+        name = _SPELLING.fullmatch(token)
+        if name and (name[1] is None or name[1] in tokens):
+            continue
         if token not in tokens and (_PATH_OR_FLAG.search(token) or token in _RISKY_PROGRAMS):
             yield token
     yield from (number for number in _NUMBER.findall(fact) if number not in numbers)
     known = content_words(source)
-    yield from (command for command in _AFTER_RUN.findall(fact) if not content_words(command) <= known)
+    commands = (*_AFTER_RUN.findall(fact), *_PROGRAM_AND_VERB.findall(fact))
+    yield from (command for command in commands if not content_words(command) <= known)
 
 
 def _tokens(text: str) -> Iterator[str]:

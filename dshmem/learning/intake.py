@@ -92,7 +92,7 @@ class Intake:
                 continue
             backlog.turns.append(list(map(list, prepared(turn, self._settings.max_tool_result_chars))))
             backlog.turns_since_run += 1
-            backlog.created = clock.now()
+            backlog.created, backlog.queued = turn.at or clock.now(), clock.now()
             backlog.fired |= verdict.run or mode == "always"
             backlog.owed |= backlog.fired or mode == "batched"
             if is_due(backlog, self._settings):

@@ -123,7 +123,7 @@ class Learner:
         """Apply a reply, and acknowledge the turn only after the commit. A refusal leaves it pending."""
         try:
             with self._workspace.guard, io_errors("store what was learned"):
-                actions = prompts.listed_in(reply, "actions")
+                actions = prompts.listed_in(reply, "actions", "op")
                 if run.lock and self.state.pending.get(run.pending.id) is None:  # purged during the call
                     actions = []
                 decisions = applying.apply(

@@ -12,6 +12,7 @@ from dshmem.domain.entry import KINDS, STANDING_KINDS, TIERS, Content, Entry, Ti
 from dshmem.errors import DshmemError
 from dshmem.learning.evidence import Conversation, is_related, unsupported_details
 from dshmem.projection.lines import shown
+from dshmem.search.tokens import content_words
 
 MAX_ACTIONS = 8
 MAX_RETIREMENTS = 3
@@ -19,11 +20,15 @@ _MAX_LOGGED = 50
 _MAX_SHOWN_CHARS = 600
 
 _ABOUT_THE_PERSON = re.compile(
-    r"(?:i|i'm|i’m|my|the person)\b"
-    r"|(?:the )?user(?:['’]s (?:name|native|preferred)"
-    r"| (?:prefers|likes|dislikes|wants|works|lives|speaks|is (?:an?|colou?r)))"
-    r"|我(?![们們司])|用[户戶](?:喜欢|不喜欢|偏好|希望|习惯|叫|名叫|平时|的名字|的母语)",
+    r"(?:i|i['’]m|my|the person(?:['’]s)?|the user['’]s) |user['’]s (?:name|native|preferred)"
+    r"|(?:the )?user (?:is|has|uses|prefers|likes|dislikes|wants|works|lives|speaks|knows|writes|does)\b"
+    r"|我(?![们們司])|用[户戶](?:是|叫|名叫|平时|使用|习惯|偏好|希望|不?喜欢(?!的)|的(?:名字|母语|邮箱|电脑))",
     re.IGNORECASE,
+)
+_SELF_DESCRIPTION = re.compile(
+    r"\b(?:i['’]?m|i (?:am|use|have|work|live|speak)|my (?:name|e-?mail|phone|laptop|machine|editor))\b"
+    r"|我(?:是|叫|用|住|平时|的(?:名字|邮箱|电脑|手机))",
+    re.IGNORECASE | re.ASCII,
 )
 
 Fate = Literal["live", "candidate", "dropped"]
@@ -54,6 +59,7 @@ class Situation(NamedTuple):
     """Only the tiers that the turn may write to."""
     max_chars: Mapping[TierName, int]
     has_changed: Callable[[Entry], bool]
+    overtaken_by: Callable[[str], Entry | None]
     holds: Mapping[TierName, str]
     """Why nothing may go live in a tier, if there is a reason."""
     today: str
@@ -121,6 +127,8 @@ def _tier(action: Mapping[str, Any]) -> TierName:
     """Facts about the person never go to the committed tier, whatever the model says."""
     if action.get("kind") == "preference" or _ABOUT_THE_PERSON.match(_string(action, "text").strip()):
         return "user"
+    if action.get("kind") not in STANDING_KINDS and _SELF_DESCRIPTION.match(_string(action, "evidence")):
+        return "user"
     return next((tier for tier in TIERS if tier == action.get("tier")), "project")
 
 
@@ -139,11 +147,12 @@ def _content(action: Mapping[str, Any], tier: TierName, situation: Situation) ->
 
 
 def _lack_of_evidence(speakers: set[str], kind: str | None) -> str | None:
-    if "person" in speakers:
+    # What looks pasted is a guess and may be the person's own, so it is worth a review whatever its kind.
+    if not speakers.isdisjoint(("person", "pasted")):
         return None
     if not speakers:
         return "the evidence is not a real quotation from the turn"
-    if speakers.isdisjoint(("pasted", "tool_result")):
+    if "tool_result" not in speakers:
         return "only the assistant said it"
     return f"a {kind} needs the person's own words" if kind in STANDING_KINDS else None
 
@@ -159,10 +168,14 @@ def _doubts(
     source = f"{situation.conversation.prose}\n{shown(target.text) if target else ''}"
     for detail in unsupported_details(text, source):
         yield f"the person did not say {detail[:80]}"
+    if target and content_words(target.text).isdisjoint(content_words(f"{text} {action.evidence}")):
+        yield "the entry it would replace is about something else"
     if target and target.pinned:
         yield "the entry is pinned"
     if target and situation.has_changed(target):
         yield "the entry has changed since the turn"
+    if action.op == "add" and (newer := situation.overtaken_by(text)):
+        yield f"entry {newer.id} is similar and was stored after this turn"
     if action.op == "update" and action.tier == "project" and _ABOUT_THE_PERSON.match(text):
         yield "it would put a personal fact in the committed tier"
     if action.tier and (hold := situation.holds.get(action.tier)):

@@ -111,7 +111,7 @@ def vetting(candidates: Sequence[Candidate], entries: Sequence[Entry]) -> Prompt
     return Prompt(_VET, _data(entries, candidates=listed))
 
 
-def listed_in(reply: str, key: str) -> list[Any]:
+def listed_in(reply: str, key: str, item_key: str) -> list[Any]:
     """The list under `key` in the reply's last such JSON object, which may be fenced or inside prose."""
     answer = reply[:MAX_REPLY_CHARS].rpartition("</think>")[2]
     decoder, found, end = json.JSONDecoder(strict=False), None, 0
@@ -121,8 +121,8 @@ def listed_in(reply: str, key: str) -> list[Any]:
                 value, stop = decoder.raw_decode(answer, opening.start())
                 if isinstance(value.get(key), list):
                     found, end = value[key], stop
-    if found is None or (found and not any(isinstance(item, dict) for item in found)):
-        what = f'holds no JSON object with a list of "{key}"' if reply.strip() else "was empty"
+    if found is None or (found and not any(isinstance(item, dict) and item_key in item for item in found)):
+        what = f'holds no JSON object with a usable list of "{key}"' if reply.strip() else "was empty"
         raise DshmemError(
             "MEMORY_MODEL_FAILED", f"The model's reply {what}.", "Try again, or use another model."
         )

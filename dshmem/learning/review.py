@@ -53,10 +53,11 @@ class Review:
         with self._workspace.guard:
             return self._workspace.read(candidate.tier)[0].snapshot.entries.get(candidate.target or "")
 
-    def approve(self, prefix: str, text: str | None = None) -> Outcome:
-        """Make a candidate live, optionally in other words."""
+    def approve(self, prefix: str, text: str | None = None, *, seen: Entry | None = None) -> Outcome:
+        """Make a candidate live, optionally in other words. Its target must be as proposed, or as `seen`."""
         with self._workspace.guard, self._state.locked():
             candidate = self.find(prefix)
+            candidate.etag = seen.etag if seen else candidate.etag
             if text is not None:
                 candidate.content["text"] = text
             return self._make_live(candidate, "user", "approved")
@@ -80,7 +81,9 @@ class Review:
             answers: list[Any] = []
             if route:
                 prompt = prompts.vetting(batch, self._related(batch))
-                answers = prompts.listed_in(routes.ask(route, prompt, self._workspace.settings), "verdicts")
+                answers = prompts.listed_in(
+                    routes.ask(route, prompt, self._workspace.settings), "verdicts", "verdict"
+                )
             by_id = {str(answer.get("id")): answer for answer in answers if isinstance(answer, dict)}
             silence = {"reason": "the model gave no verdict" if route else NO_ROUTE}
             vetted += [
@@ -152,9 +155,8 @@ class Review:
 
     def _make_live(self, candidate: Candidate, origin: Origin, reason: str) -> Outcome:
         content = {} if candidate.op == "retire" else self._checked(candidate, {})
-        if_match = None if origin == "user" else candidate.etag
         with self._workspace.tier(candidate.tier).transaction(origin) as plan:
-            outcome = perform(plan, candidate.op, candidate.target, content, if_match)
+            outcome = perform(plan, candidate.op, candidate.target, content, candidate.etag)
         self._close(candidate, "live", outcome.entry.id, reason)
         return outcome
 

@@ -40,7 +40,8 @@ def ask(route: Route, prompt: Prompt, settings: Settings) -> str:
 def _ask_endpoint(model: str, prompt: Prompt, settings: Settings, timeout: float) -> str:
     import httpx
 
-    url = str(settings.api_url).rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+    base, mark, query = str(settings.api_url).partition("?")
+    url = f"{base.rstrip('/').removesuffix('/chat/completions')}/chat/completions{mark}{query}"
     headers = {"Authorization": f"Bearer {settings.api_key}"} if settings.api_key else {}
     # No temperature or token limit: endpoints disagree on which of them a model accepts.
     messages = [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}]
@@ -53,7 +54,7 @@ def _ask_endpoint(model: str, prompt: Prompt, settings: Settings, timeout: float
                 body += chunk
                 if time.monotonic() > deadline or len(body) > _MAX_RESPONSE_BYTES:
                     raise failure("the answer took too long, or was too large", settings)
-    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:  # the last for a proxy of unknown kind
         detail = (
             "" if isinstance(error, httpx.LocalProtocolError | UnicodeError) else f": {error}"
         )  # may quote the key
@@ -72,7 +73,9 @@ def _ask_claude(model: str, prompt: Prompt, settings: Settings, timeout: float) 
         raise failure("claude is not on PATH, and apiUrl is not set", settings)
     # The child's own Stop hook runs dshmem again, which must not learn from this call.
     environment = os.environ | {variable_name("consolidation"): "off"}
-    environment.pop(variable_name(SECRET_KEY), None)
+    # Claude Code refuses to start where its variables say that it is running already.
+    for name in (variable_name(SECRET_KEY), "CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_PROJECT_DIR"):
+        environment.pop(name, None)
     command = [
         program,
         "-p",

@@ -43,6 +43,8 @@ class Pending:
     route: Route
     read_only: bool
     created: str
+    """When the last turn was spoken."""
+    queued: str = ""
     turns: list[list[list[str]]] = field(default_factory=list)
     attempts: int = 0
     tried_at: float = 0.0

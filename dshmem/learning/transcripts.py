@@ -8,11 +8,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import orjson
 
-from dshmem import files
+from dshmem import clock, files
 from dshmem.errors import DshmemError
 from dshmem.learning.turns import Message, Role, Turn
 
@@ -44,12 +45,25 @@ class _Collector:
         self._is_open = False
 
     def person(self, text: str, key: object, *, new_turn: bool = True) -> None:
-        if not (text := _INJECTED.sub("", text)).strip():
+        text = _INJECTED.sub("", text).strip("\n")
+        if not text.strip():
             return
+        text = text if "\n" in text else text.lstrip()  # a stray indent does not make one line code
         if new_turn or not self._is_open:
             self.turns.append(Turn(None if key is None else str(key), []))
         self._is_open = True
         self.add("person", text)
+
+    def stamp(self, when: object) -> None:
+        """Date the open turn, so that an old log cannot overwrite what was stored since."""
+        with suppress(ValueError, OverflowError, OSError):
+            if self._is_open and isinstance(when, str | int):
+                moment = (
+                    datetime.fromisoformat(when)
+                    if isinstance(when, str)
+                    else datetime.fromtimestamp(when / 1000, UTC)
+                )
+                self.turns[-1] = self.turns[-1]._replace(at=clock.timestamp(moment))
 
     def end_turn(self) -> None:
         self._is_open = False
@@ -108,6 +122,7 @@ def from_dsh(events: Iterable[Record]) -> list[Turn]:
             case "tool/result":
                 collector.result(data["message"].get("toolCallId"), data["message"].get("content"))
             case "turn/end":
+                collector.stamp(event.get("time"))
                 collector.end_turn()
     return collector.turns
 
@@ -136,19 +151,29 @@ def _live_chain(records: Sequence[Record]) -> list[Record]:
     return chain[::-1]
 
 
+def _typed(content: object) -> str:
+    texts = (_INJECTED.sub("", text) for text in _texts(content))
+    return "\n".join(text for text in texts if not _NOT_TYPED.match(text))
+
+
 def _from_claude_code(records: Sequence[Record]) -> Transcript:
     collector, chain = _Collector(), _live_chain(records)
     for record in chain:
         content = (record.get("message") or {}).get("content")
         is_human = (record.get("origin") or {}).get("kind", "human") == "human"
+        attached = record.get("attachment") or {}
+        if record.get("forkedFrom"):  # a fork's inherited prefix
+            continue
         if record.get("type") == "assistant":
             collector.add("assistant", _text(content))
+        elif (attached.get("type"), attached.get("commandMode")) == ("queued_command", "prompt"):
+            collector.person(_typed(attached.get("prompt")), record["uuid"])  # typed while a turn was running
         elif record.get("type") != "user" or any(map(record.get, ("isMeta", "isCompactSummary", "teamName"))):
             continue
         elif is_human and not any(block.get("type") == "tool_result" for block in _blocks(content)):
-            typed = (_INJECTED.sub("", text) for text in _texts(content))
-            collector.person("\n".join(text for text in typed if not _NOT_TYPED.match(text)), record["uuid"])
+            collector.person(_typed(content), record["uuid"])
         collector.blocks(content)
+        collector.stamp(record.get("timestamp"))
     return Transcript(str(chain[-1].get("sessionId")) if chain else None, collector.turns)
 
 

@@ -27,6 +27,8 @@ class Turn(NamedTuple):
 
     key: str | None
     messages: list[Message]
+    at: str | None = None
+    """When it ended, if that was not just now."""
 
     def verdict(self) -> Verdict:
         verdicts = [judge(clip(m.text, _MAX_READ_CHARS)) for m in self.messages if m.role == "person"]

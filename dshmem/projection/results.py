@@ -17,7 +17,7 @@ _VERBS = {
     "added": "Added {id} to the {tier} tier.",
     "revived": "Added {id}, which had been deleted, to the {tier} tier again.",
     "restored": "Restored {id} in the {tier} tier.",
-    "unchanged": "Nothing changed: {id} is already like that in the {tier} tier.",
+    "unchanged": "Nothing changed: {id} is already so in the {tier} tier.",
     "updated": "Updated {id} in the {tier} tier.",
     "retired": "Retired {id} in the {tier} tier.",
     "deleted": "Deleted {id} from the {tier} tier.",

@@ -52,7 +52,7 @@ def _tier_rows(name: str, tier: dict[str, Any]) -> Iterator[Row]:
     if ids := tier["uncommitted"]:
         yield (
             "",
-            f"{len(ids)} not committed: {some_of(ids)}. Run git add .dsh-memory, then commit.",
+            f"{len(ids)} not committed: {some_of(ids)}. Run git add on that directory, then commit.",
         )
 
 

@@ -38,6 +38,7 @@ staging,预发 storage,存储 style,样式,风格 synchronize,sync,同步 tag,�
 test,测试,单测 thread,线程 throttle,ratelimit,限流 ticket,工单 timeout,超时 timezone,tz,时区 token,令牌
 transaction,事务 translate,翻译 typescript,ts upgrade,升级 upload,上传 validate,校验,验证 variable,var,变量
 version,版本
+cpp,c++ csharp,c# golang,go
 """
 
 Word = tuple[str, ...]

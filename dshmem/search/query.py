@@ -24,6 +24,7 @@ _MOST_INEXACT_WORDS = 24
 _MOST_VARIANTS = 12
 # What a query asks for is capped at this many rare words, or a pasted page could match nothing.
 _MOST_ASKED = 10
+_MOST_UNKNOWN = 4
 
 
 class Statistics:
@@ -57,6 +58,8 @@ class Query(NamedTuple):
     clauses: list[Clause]
     asked: float
     """What an entry that held every term would earn."""
+    asked_with_anchor: float
+    """The same with a cap on the terms that nothing holds: adding synonyms to a query must not lose a hit."""
     terms: frozenset[str]
 
 
@@ -113,7 +116,7 @@ def parse(text: str, statistics: Statistics) -> Query:
     parts = split(text)
     shares, anchors = _shares(*parts), _anchors(*parts)
     words = set(list(dict.fromkeys(parts[0]))[:_MOST_INEXACT_WORDS])
-    clauses, asked = list(_chinese_clauses(parts[2], statistics)), 0.0
+    clauses, asked, unknown = list(_chinese_clauses(parts[2], statistics)), 0.0, 0.0
     for term, share in shares.items():
         count = statistics.count(term)
         weight = share * statistics.rarity(count)
@@ -129,8 +132,10 @@ def parse(text: str, statistics: Statistics) -> Query:
         # Most pairs of characters straddle two words, so an unknown one is no sign of anything.
         if count or len(term) != 2 or not is_unspaced(term):
             asked += weight
+            unknown += 0 if choices else weight
     if len(clauses) > _MOST_TERMS:
         clauses = heapq.nlargest(
             _MOST_TERMS, clauses, key=lambda clause: (bool(clause.anchors), clause.choices[0])
         )
-    return Query(clauses, min(asked, _MOST_ASKED * statistics.rarity(1)), frozenset(shares))
+    most, excess = _MOST_ASKED * statistics.rarity(1), max(unknown - _MOST_UNKNOWN * statistics.rarity(1), 0)
+    return Query(clauses, min(asked, most), min(asked - excess, most), frozenset(shares))

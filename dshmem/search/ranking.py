@@ -53,6 +53,7 @@ class Scores:
         self._found: list[int] = []
         self._scale = _STEPS / max((clause.choices[0][0] for clause in query.clauses), default=1)
         self._asked = query.asked * self._scale or 1
+        self._least_anchored = _RELATED * query.asked_with_anchor * self._scale or 1
         self._usual_length = sum(c.total_length for c in self._corpora) / (statistics.size or 1) or 1
         for corpus in self._corpora:
             self._sum(query, corpus)
@@ -83,7 +84,7 @@ class Scores:
 
     def _related(self, number: int) -> int:
         planes, found = self._planes[number], self._found[number]
-        anchored = bitsets.at_least(planes, self._anchored[number], math.ceil(_RELATED * self._asked))
+        anchored = bitsets.at_least(planes, self._anchored[number], math.ceil(self._least_anchored))
         return anchored | bitsets.at_least(planes, found, math.ceil(_RELATED_WITHOUT_ANCHOR * self._asked))
 
     def _factor(self, length_class: int) -> float:

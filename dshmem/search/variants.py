@@ -50,7 +50,8 @@ def likeness(word: str, other: str) -> float:
             factor = 0.5 if other.startswith(word) or other.endswith(word) else 0.0
     elif other[:_PROBE] == word[:_PROBE]:
         shared = common_start(word, other)
-        factor = 0.8 if shared == len(other) else 0.7 if shared >= _ROOT else 0.0
+        # Four letters begin too many longer words (port, Portugal) to find an entry by themselves.
+        factor = (0.8 if shared == len(other) else 0.7) if shared >= _ROOT else 0.55 * (shared == len(other))
     else:
         return 0.0
     return factor * math.sqrt(shared / max(len(word), len(other)))

@@ -163,6 +163,7 @@ def _validated(key: str, value: Any, source: str) -> Any:
     try:
         result = value_of(adapter(Settings).validate_python(_nested({key: value})), key)
         valid = not isinstance(value, bool) or isinstance(result, bool)  # pydantic takes true for 1
+        valid = valid and (not isinstance(result, str) or result.isprintable())
         if valid and (not isinstance(result, tuple) or all(re.match(PATH_PATTERN, item) for item in result)):
             return result
     except ValidationError:

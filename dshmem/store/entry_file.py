@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from contextlib import suppress
 from typing import Any
 
@@ -48,9 +47,13 @@ def parse_leniently(data: bytes | None) -> Document | None:
     return None
 
 
+def has_conflict_markers(data: bytes) -> bool:
+    return data.startswith(b"<<<<<<<") or b"\n<<<<<<<" in data
+
+
 def parse_store_json(data: bytes) -> Any:
     text = files.decode(data, "The file", "MEMORY_STORE_UNREADABLE")
-    if "<<<<<<<" in text and re.search(r"^<{7}", text, re.MULTILINE):
+    if has_conflict_markers(data):
         hint = "Run dshmem resolve, or keep one side in an editor."
         raise DshmemError("MEMORY_STORE_UNREADABLE", "The file holds git conflict markers.", hint)
     value = files.parse_json(text, "The file", "MEMORY_STORE_UNREADABLE")

@@ -38,7 +38,8 @@ def branch(work_tree: Path | None) -> str | None:
     if work_tree is not None:
         with suppress(OSError, DshmemError):
             name = _first_line(git_directory(work_tree) / "HEAD").removeprefix("ref: refs/heads/")
-            return name if name != ".invalid" else ask(work_tree, "branch", "--show-current")  # reftable
+            name = name if name != ".invalid" else ask(work_tree, "branch", "--show-current")  # reftable
+            return name.encode("utf-8", "backslashreplace").decode()  # git allows any bytes
     return None
 
 
@@ -64,6 +65,8 @@ def run(directory: Path, *arguments: str) -> bytes:
     ]
     done = subprocess.run(
         [program, *options, *arguments],
+        # In a hook git sets these, and with them it would take `directory` for the top of the tree.
+        env={name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         check=False,
@@ -96,6 +99,12 @@ def uncommitted(directory: Path) -> dict[str, str]:
 
 def tracked(directory: Path) -> list[str]:
     return _records(run(directory, "ls-files", "-z", "--", "."))
+
+
+def ignored(directory: Path, paths: list[str]) -> list[str]:
+    return (
+        ask(directory, "--no-literal-pathspecs", "check-ignore", "--", *paths).splitlines() if paths else []
+    )
 
 
 def conflicts(directory: Path) -> dict[str, dict[int, bytes]]:

@@ -43,6 +43,8 @@ class Interrupted(NamedTuple):
 
 def read_entry(path: Path) -> bytes | None:
     try:
+        if os.path.islink(path):  # a scan would not see its target change
+            raise DshmemError("MEMORY_STORE_MALFORMED", "The file is a link.", "Replace it with a file.")
         return files.read_bytes(path, MAX_FILE_BYTES, "MEMORY_STORE_MALFORMED")
     except FileNotFoundError:
         return None
@@ -109,7 +111,7 @@ class Journal:
             self._finish(found.after)
         else:
             files.write_atomically(self._layout.abandoned, orjson.dumps(list(found.after)), sync=True)
-            self._layout.journal.unlink()
+            files.remove(self._layout.journal)
             self.clear_staged()
 
     def abandoned_ids(self) -> list[str]:
@@ -167,7 +169,7 @@ class Journal:
             self._tick(new_batch=True)
             staged = self._layout.staged_entry
             self._move({i: new for i, new in after.items() if new is None or os.path.exists(staged(i))})
-            self._layout.journal.unlink()
+            files.remove(self._layout.journal)
         except OSError as error:
             message = f"The change is saved, but its files could not be moved into place: {error}."
             raise DshmemError("MEMORY_IO_FAILED", message, "Fix that; the next write finishes it.") from error
@@ -175,7 +177,7 @@ class Journal:
     def _move(self, after: Mapping[str, object]) -> None:
         for entry_id, new in after.items():
             if new is None:
-                self._layout.entry(entry_id).unlink(missing_ok=True)
+                files.remove(self._layout.entry(entry_id))
             else:
                 files.replace(self._layout.staged_entry(entry_id), self._layout.entry(entry_id))
         with suppress(OSError):  # the write stands; readers also watch the directory's time

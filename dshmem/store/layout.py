@@ -65,7 +65,13 @@ class Layout:
             for child in self.children(directory):
                 # A Windows junction is a directory that does not count as a symlink.
                 if child.is_symlink() or (os.name == "nt" and child.is_dir()):
-                    self.check_link(Path(child.path))
+                    self.check_link(path := Path(child.path))
+                    is_written = directory != self.root or path in (self.local, self.entries)
+                    if is_written and Path(os.path.realpath(path)) != path:
+                        message = (
+                            f"{one_line(str(path))} is a link, through which a write could damage entries."
+                        )
+                        raise DshmemError("MEMORY_STORE_ESCAPE", message, "Remove the link.")
 
     def check_link(self, path: Path) -> None:
         if not self._trusted and not Path(os.path.realpath(path)).is_relative_to(self.root):

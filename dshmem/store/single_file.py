@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from dshmem.clock import timestamp
 from dshmem.domain import fold
@@ -17,7 +18,15 @@ from dshmem.errors import DshmemError
 from dshmem.store.entry_file import parse_store_json
 from dshmem.validation import validated
 
-_Milliseconds = Annotated[float, Field(ge=0, lt=250e12)]
+# That plugin drops a tag that is no string, takes a bad time for 0, and can write half of an emoji.
+_Milliseconds = Annotated[
+    float, BeforeValidator(lambda t: t if isinstance(t, int | float) and 0 < t < 250e12 else 0)
+]
+_ESCAPE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
+
+
+def _strings_in(value: object) -> list[str]:
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
 class _Store(BaseModel):
@@ -29,9 +38,9 @@ class _Store(BaseModel):
 class _Item(BaseModel):
     id: Any = None
     text: Text
-    tags: Labels | None = None
+    tags: Annotated[Labels, BeforeValidator(_strings_in)] = []
     created: _Milliseconds = Field(0, alias="createdAt")
-    updated: _Milliseconds | None = Field(None, alias="updatedAt")
+    updated: _Milliseconds = Field(0, alias="updatedAt")
     status: str = "active"
     scope: str = ""
 
@@ -42,7 +51,8 @@ class SingleFile:
     def __init__(self, data: bytes, tier: TierName) -> None:
         subject = "The file is not a deepseek-memory store in format 1 or 2, and is left alone"
         hint = "To use its facts, put them in a list and run dshmem import."
-        store = validated(_Store, parse_store_json(data), "MEMORY_STORE_FORMAT", subject, hint)
+        mended = _ESCAPE.sub(lambda found: found[1] or rb"\ufffd", data)
+        store = validated(_Store, parse_store_json(mended), "MEMORY_STORE_FORMAT", subject, hint)
         self.tier: TierName | None = store.tier if store.tier in ("user", "project") else None
         self.documents: dict[str, fold.Document] = {}
         self.skipped: list[DshmemError] = []
@@ -55,6 +65,8 @@ class SingleFile:
 
     def _keep(self, item: _Item, tier: TierName) -> None:
         entry_id = item.id
+        if item.scope.startswith("personal"):
+            self.tier = "user"
         if not is_native_id(entry_id) or entry_id in self.documents:
             # The position keeps a file full of one text from trying every earlier id each time.
             entry_id = next(derived_ids(text_digest(item.text)))

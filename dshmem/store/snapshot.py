@@ -84,8 +84,6 @@ class Snapshot:
     def document(self, entry_id: str) -> Document | None:
         path = self._layout.entry(entry_id)
         try:
-            if os.path.islink(path):
-                raise DshmemError("MEMORY_STORE_MALFORMED", "The file is a link.", "Replace it with a file.")
             data = read_entry(path)
             document = None if data is None else entry_file.parse(data)
         except DshmemError as error:

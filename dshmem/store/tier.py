@@ -6,7 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dshmem import clock
@@ -120,12 +120,17 @@ class Tier:
         new_files = sum(data is None for data in before.values())
         self.layout.check_size(self.snapshot.file_count() + new_files, self.snapshot.size + growth)
         undisturbed, self._stamp = self._take_stamp() == self._stamp, None
-        self._journal.commit(writes, before, progress)
+        # Recorded first: after a crash, undo must not skip this change and take back the one before.
+        record = self._record(plan, before, writes) if plan else None
+        try:
+            self._journal.commit(writes, before, progress)
+        except BaseException:
+            if record and not os.path.exists(self.layout.journal):
+                record.unlink(missing_ok=True)
+            raise
         for entry_id, data in writes.items():
             self.snapshot.put(entry_id, data, plan.writes.get(entry_id) if plan else None)
         self.snapshot.size += growth
-        if plan and self.settings.keep_history:
-            self._record(plan, before, writes)
         if undisturbed:
             self._stamp = self._created_at = self._take_stamp()
 
@@ -135,22 +140,25 @@ class Tier:
             commit = next(iter(self.history.commits()), None)
             if commit is None:
                 raise nothing_to_undo()
-            if commit.branch != git.branch(self.work_tree):
-                message = f"The last change was made on another branch ({commit.branch!r})."
-                raise DshmemError("MEMORY_UNDO_REFUSED", message, "Switch to that branch to undo it.")
-            if changed := [i for i, data in commit.after.items() if not self._still_holds(i, data)]:
-                message = f"Since the last change, something else has changed {some_of(changed)}."
-                raise DshmemError("MEMORY_UNDO_REFUSED", message, "Use dshmem update, or git, instead.")
+            if reason := self._why_not_undo(commit):
+                hint = "Use dshmem update or git instead, or give --tier for the other tier's last change."
+                raise DshmemError("MEMORY_UNDO_REFUSED", reason, hint)
             self.commit(commit.before, None)
             commit.path.unlink()
             return commit
+
+    def has_committed_local_files(self) -> bool:
+        with suppress(DshmemError):
+            return bool(self.work_tree and self.layout.local.is_dir() and git.tracked(self.layout.local))
+        return False
 
     def erase_local_traces(self, entry_ids: set[str]) -> None:
         """While `locked`: drop entries from the history, with whatever a crash left staged."""
         self.history.forget(entry_ids)
         self._journal.clear_staged()
 
-    def acknowledge_abandoned(self) -> None:
+    def settle_interruptions(self) -> None:
+        """Finish an interrupted commit, and stop reporting one that could not be finished."""
         with self.locked():
             self.layout.abandoned.unlink(missing_ok=True)
 
@@ -159,6 +167,10 @@ class Tier:
         found = self._interrupted
         if found and found.state == "foreign":
             problems.append(Problem.of(self._journal.foreign_error(), self.layout.local))
+        if found and found.state == "replayable":
+            message = f"A change to {some_of(found.after)} is saved, but not all of its files are in place."
+            remedy = "Run dshmem check --fix, or any write, before you commit or switch branches."
+            problems.append(Problem("interrupted", str(self.layout.root), message, remedy, "warning"))
         outdated = list(found.after) if found and found.state == "outdated" else []
         if ids := {*outdated, *self._journal.abandoned_ids()}:
             message = (
@@ -180,13 +192,30 @@ class Tier:
             return {}
         return {i: self.layout.staged_entry(i) if new else None for i, new in self._interrupted.after.items()}
 
-    def _record(self, plan: Plan, before: Writes, after: Writes) -> None:
+    def _record(self, plan: Plan, before: Writes, after: Writes) -> Path | None:
+        self._history_problem = None
         try:
             with io_errors("record the last change for undo"):
-                self.history.record(plan.now, plan.origin, git.branch(self.work_tree), before, after)
-            self._history_problem = None
-        except DshmemError as error:  # the commit stands, so it must not be reported as failed
+                if self.settings.keep_history:
+                    return self.history.record(
+                        plan.now, plan.origin, git.branch(self.work_tree), before, after
+                    )
+        except DshmemError as error:  # no reason to refuse the write
             self._history_problem = Problem.of(error, self.layout.history)._replace(severity="warning")
+        with suppress(OSError):
+            self.history.clear()  # with a gap in it, undo would take back the wrong change
+        return None
+
+    def _why_not_undo(self, commit: Commit) -> str | None:
+        if self.has_committed_local_files():
+            return f"{self.layout.local} is committed, so its history may be someone else's."
+        if commit.branch != git.branch(self.work_tree):
+            return f"The last change was made on another branch ({commit.branch!r})."
+        if changed := [i for i, data in commit.after.items() if not self._still_holds(i, data)]:
+            return f"Since the last change, something else has changed {some_of(changed)}."
+        if any(data and entry_file.has_conflict_markers(data) for data in commit.before.values()):
+            return "The last change settled a git conflict, and undoing it would leave the markers."
+        return None
 
     def _still_holds(self, entry_id: str, written: bytes | None) -> bool:
         """git may have checked the same file out again with Windows line ends."""
@@ -195,5 +224,5 @@ class Tier:
 
 
 def nothing_to_undo() -> DshmemError:
-    hint = "Only this machine's last changes can be undone; use git for older ones."
+    hint = "Only this machine's last changes can be undone, with keepHistory on; use git for others."
     return DshmemError("MEMORY_UNDO_REFUSED", "There is nothing to undo.", hint)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from dshmem import clock, credentials, writing
@@ -13,7 +12,6 @@ from dshmem.domain.fold import Document
 from dshmem.domain.text import one_line
 from dshmem.errors import DshmemError, Problem
 from dshmem.search.similarity import near_duplicates
-from dshmem.store import git
 from dshmem.store.tier import Tier
 from dshmem.upkeep.stale_paths import missing_paths
 from dshmem.workspace import Workspace
@@ -33,6 +31,7 @@ def check(workspace: Workspace, only: str | None, *, fix: bool) -> list[Problem]
         *workspace.problems(tier.name),
         *(problem for pair in _documents(tier) for problem in _file_problems(tier, *pair)),
         *committed_local_files(tier),
+        *_strays(tier),
         *limit_problems(tier, today),
         *_duplicates(tier, live),
         *_outdated(tier, live, today),
@@ -41,14 +40,19 @@ def check(workspace: Workspace, only: str | None, *, fix: bool) -> list[Problem]
 
 
 def committed_local_files(tier: Tier) -> Iterator[Problem]:
-    with suppress(DshmemError):
-        if tier.work_tree and tier.layout.local.is_dir() and git.tracked(tier.layout.local):
-            message = (
-                "This directory is committed, but it holds one machine's history, deleted text included."
-            )
-            yield Problem(
-                "local-committed", str(tier.layout.local), message, "Remove it with git rm -r --cached."
-            )
+    if tier.has_committed_local_files():
+        message = "This directory is committed, but it holds one machine's history, deleted text included."
+        yield Problem(
+            "local-committed", str(tier.layout.local), message, "Remove it with git rm -r --cached."
+        )
+
+
+def _strays(tier: Tier) -> Iterator[Problem]:
+    """Such as the backup that git mergetool leaves, which holds text that nothing else checks."""
+    for child in tier.layout.children(tier.layout.entries):
+        if not child.name.startswith(".") and not child.name.endswith(".json"):
+            remedy = "Remove it, or make it a .json file directly in entries/."
+            yield Problem("stray", one_line(child.path), "This is not read as an entry.", remedy, "warning")
 
 
 def limit_problems(tier: Tier, today: str) -> Iterator[Problem]:
@@ -67,7 +71,7 @@ def _fix(tier: Tier) -> None:
             for entry_id in edited:
                 plan.rewrite(entry_id)
     if any(problem.code == "interrupted" for problem in tier.problems()):
-        tier.acknowledge_abandoned()
+        tier.settle_interruptions()
 
 
 def _is_edited(document: Document) -> bool:

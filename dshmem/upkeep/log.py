@@ -45,7 +45,7 @@ def changes(workspace: Workspace, prefix: str | None, only: str | None, limit: i
 
 def undo(workspace: Workspace, only: str | None) -> list[Change]:
     newest = [(commits[0], tier) for tier in workspace.read(only) if (commits := tier.history.commits())]
-    if not newest:
+    if not newest or not workspace.settings.keep_history:
         raise nothing_to_undo()
     last, _ = max(newest, key=lambda pair: pair[0].path.name)
     # An import that wrote to both tiers is one change.
@@ -92,26 +92,32 @@ def _tier_changes(tier: Tier, limit: int) -> Iterator[Change]:
         yield from _entry_changes(tier, entry_id, commits)
 
 
-def _entry_changes(tier: Tier, entry_id: str, commits: Sequence[Commit]) -> Iterator[Change]:
-    """The file's events, filled in from the local history: superseded texts, folded events, deletes."""
-    holders = [h for d in versions(tier, entry_id, commits) for h in (d, *(d.get("events") or ()))]
-    texts = {fold.digest_in(holder): holder["text"] for holder in holders if holder.get("text")}
+def _known_events(tier: Tier, entry_id: str, commits: Sequence[Commit]) -> list[Event]:
+    """The file's events, filled in from this branch's local history: folded events, and deletes."""
     branch = git.branch(tier.work_tree)
     here = [commit for commit in commits if commit.branch == branch]
-    documents = versions(tier, entry_id, here)
+    *earlier, current = versions(tier, entry_id, here)
+    is_live = not fold.is_tombstone(current)
+    own = fold.recorded_events(current, current.get("updatedAt") or fold.UNKNOWN_TIME) if is_live else []
     events: dict[tuple[Any, ...], Event] = {}
-    for document in documents:
-        if not fold.is_tombstone(document):
-            unrecorded_at = document.get("updatedAt") or fold.UNKNOWN_TIME
-            own = document.get("events") or []
-            for event in fold.recorded_events(document, unrecorded_at) if document is documents[-1] else own:
-                # Folding raises the first event's revision, so that one is known by its time alone.
-                events.setdefault((event["at"], event["type"] != "added" and event["revision"]), event)
+    for event in (*(event for document in earlier for event in document.get("events") or ()), *own):
+        # Folding raises the first event's revision, so that one is known by its time alone.
+        events.setdefault((event["at"], event["type"] != "added" and event["revision"]), event)
     for commit in here:
         if fold.is_tombstone(_parsed(commit.after.get(entry_id))):
             events[commit.at, "deleted"] = {"at": commit.at, "type": "deleted", "origin": commit.origin}
-    text = None
-    for event in sorted(events.values(), key=lambda event: event["at"]):
+    # What came after the file's last event was discarded with git.
+    kept = [event for event in events.values() if not own or event in own or event["at"] <= own[-1]["at"]]
+    return sorted(kept, key=lambda event: event["at"])
+
+
+def _entry_changes(tier: Tier, entry_id: str, commits: Sequence[Commit]) -> Iterator[Change]:
+    if entry_id not in tier.snapshot.entries and entry_id not in tier.snapshot.tombstones:
+        return
+    holders = [h for d in versions(tier, entry_id, commits) for h in (d, *(d.get("events") or ()))]
+    texts = {fold.digest_in(holder): holder["text"] for holder in holders if holder.get("text")}
+    events, text = _known_events(tier, entry_id, commits), None
+    for event in events:
         old = None if event["type"] == "added" else text
         if known_as := fold.digest_in(event):
             text = event.get("text") or texts.get(known_as, _ONLY_IN_GIT)
@@ -119,7 +125,7 @@ def _entry_changes(tier: Tier, entry_id: str, commits: Sequence[Commit]) -> Iter
         note = ", ".join(others) if others and event["type"] != "added" else None
         new = None if event["type"] == "deleted" else text
         yield Change(event["at"], tier.name, entry_id, event["type"], event["origin"], old, new, note)
-    if entry_id in tier.snapshot.tombstones and not any(e["type"] == "deleted" for e in events.values()):
+    if entry_id in tier.snapshot.tombstones and not any(event["type"] == "deleted" for event in events):
         yield Change(fold.UNKNOWN_TIME, tier.name, entry_id, "deleted", "unknown", note="see git log")
 
 

@@ -10,6 +10,7 @@ import orjson
 from dshmem.cache import clear_caches
 from dshmem.domain import fold
 from dshmem.domain.text import comparable
+from dshmem.errors import DshmemError
 from dshmem.learning.state import LearningState
 from dshmem.logbook import Logbook
 from dshmem.store import entry_file
@@ -46,19 +47,44 @@ class _Traces:
 
 
 def purge(workspace: Workspace, prefix: str, only: str | None) -> Purged:
-    tier, entry_id = workspace.locate(prefix, only, deleted=True)
+    tier, entry_id = _locate(workspace, prefix, only)
+    if newer := [p for p in tier.problems() if p.code == "MEMORY_STORE_FORMAT" and entry_id in p.path]:
+        raise DshmemError("MEMORY_STORE_FORMAT", newer[0].message, newer[0].remedy)
     with tier.locked():
         documents = versions(tier, entry_id, tier.history.commits())
         holders = [holder for document in documents for holder in (document, *(document.get("events") or ()))]
         traces = _Traces(entry_id, {holder["text"] for holder in holders if holder.get("text")})
         digests = set(filter(None, map(fold.digest_in, holders)))
-        ids = {entry_id} | {i for i, last in tier.snapshot.tombstones.items() if last in digests}
-        # The tombstone stays, without a digest: a merge would otherwise bring the file back.
-        tier.commit({i: entry_file.encode(fold.tombstone(i, None)) for i in ids}, None)
-        tier.erase_local_traces(ids)
+        _erase(tier, {entry_id} | _deleted_with(tier, digests))
+    for other in workspace.read(lenient=True):
+        if ids := _deleted_with(other, digests):
+            with other.locked():
+                _erase(other, ids)
     _erase_state(workspace, traces)
     clear_caches()
     return Purged(entry_id, tier.name, _out_of_reach(workspace, tier, entry_id, traces))
+
+
+def _locate(workspace: Workspace, prefix: str, only: str | None) -> tuple[Tier, str]:
+    try:
+        return workspace.locate(prefix, only, deleted=True)
+    except DshmemError as error:
+        # Its file may have gone with git clean or with a branch, while the history still has it.
+        known = {(t, i) for t in workspace.read(only) for commit in t.history.commits() for i in commit.after}
+        found = [(tier, entry_id) for tier, entry_id in known if prefix and entry_id.startswith(prefix)]
+        if error.code != "MEMORY_ENTRY_NOT_FOUND" or len(found) != 1:
+            raise
+        return found[0]
+
+
+def _deleted_with(tier: Tier, digests: set[str]) -> set[str]:
+    return {entry_id for entry_id, last in tier.snapshot.tombstones.items() if last in digests}
+
+
+def _erase(tier: Tier, ids: set[str]) -> None:
+    # A tombstone stays, without a digest: a merge would otherwise bring the file back.
+    tier.commit({entry_id: entry_file.encode(fold.tombstone(entry_id, None)) for entry_id in ids}, None)
+    tier.erase_local_traces(ids)
 
 
 def _erase_state(workspace: Workspace, traces: _Traces) -> None:
@@ -84,6 +110,9 @@ def _out_of_reach(workspace: Workspace, tier: Tier, entry_id: str, traces: _Trac
         places.append(f"{tier.layout.single_file} and its history/ folder, which dshmem never writes")
     else:
         places.append("deepseek-memory's memory.json, or any other file it was imported from or exported to")
+    places += (
+        f"{path}, a copy that another program made" for path in tier.layout.entries.glob(f"{entry_id}.json?*")
+    )
     others = [e for t in workspace.read() for e in t.snapshot.entries.values() if traces.occur_in(e.text)]
     return places + [
         f"entry {entry.id} ({entry.tier}), which holds the same text: purge it too" for entry in others

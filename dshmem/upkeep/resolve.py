@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from dshmem.domain.fold import Document
 from dshmem.domain.merge import Side, settle
+from dshmem.errors import DshmemError
 from dshmem.store import git
-from dshmem.store.entry_file import parse_leniently
+from dshmem.store.entry_file import has_conflict_markers, parse_leniently
 from dshmem.store.journal import read_entry
 from dshmem.store.layout import is_entry_id
+from dshmem.store.tier import Tier
 from dshmem.workspace import Workspace
 
 _STAGES: dict[Side, int] = {"ours": 2, "theirs": 3}
@@ -26,23 +30,30 @@ class Conflict(NamedTuple):
     taken: Side | None = None
 
 
+Stages = dict[int, bytes]
+
+_MARKED = re.compile(rb"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}[^\n]*\n(.*?)^>{7}[^\n]*\n?")
+_MOST_MARKERS = 20
+
+
 def resolve(workspace: Workspace, choose: Callable[[Conflict], Side | None]) -> list[Conflict]:
+    if "project" not in workspace.tiers:
+        return []
     (tier,) = workspace.read("project")
     if tier.work_tree is None or not tier.layout.entries.is_dir():
         return []
     picking = git.is_cherry_picking(tier.work_tree)
-    conflicts, writes = [], {}
-    for name, stages in sorted(git.conflicts(tier.layout.entries).items()):
-        entry_id = name.removesuffix(".json")
-        if entry_id == name or not is_entry_id(entry_id):
-            continue
+    conflicts: list[Conflict] = []
+    writes: dict[str, bytes | None] = {}
+    for file_id, whole in sorted(_conflicted_files(tier).items()):
+        entry_id, stages, kept = _without_false_rename(tier, file_id, whole)
         base, ours, theirs = (parse_leniently(stages.get(stage)) for stage in (1, 2, 3))
         side, reason = settle(base, ours, theirs, picking=picking)
         if parse_leniently(read_entry(tier.layout.entry(entry_id))) not in (None, ours, theirs):
             side, reason = None, "you have already edited the file; git add it to keep that"
         conflict = Conflict(entry_id, ours, theirs, reason)
         if side := side or choose(conflict):  # asked without the lock, as a person may take their time
-            writes[entry_id] = stages.get(_STAGES[side])
+            writes |= {entry_id: stages.get(_STAGES[side]), **kept}
         conflicts.append(conflict._replace(taken=side))
     if writes:
         with tier.locked():
@@ -50,3 +61,36 @@ def resolve(workspace: Workspace, choose: Callable[[Conflict], Side | None]) -> 
         for entry_id in writes:
             git.mark_resolved(tier.layout.entries, f"{entry_id}.json")
     return conflicts
+
+
+def _conflicted_files(tier: Tier) -> dict[str, Stages]:
+    """From git's index; for markers that were staged or committed by mistake, from the markers."""
+    found = {}
+    for entry_id in tier.snapshot.damaged_ids():
+        with suppress(DshmemError):
+            data = read_entry(tier.layout.entry(entry_id)) or b""
+            if (
+                has_conflict_markers(data)
+                and sum(map(data.count, (b"<" * 7, b"|" * 7, b"=" * 7))) <= _MOST_MARKERS
+            ):
+                found[f"{entry_id}.json"] = {2: _MARKED.sub(rb"\1", data), 3: _MARKED.sub(rb"\2", data)}
+    found |= git.conflicts(tier.layout.entries)
+    return {
+        name[:-5]: stages
+        for name, stages in found.items()
+        if name.endswith(".json") and is_entry_id(name[:-5])
+    }
+
+
+def _without_false_rename(tier: Tier, file_id: str, stages: Stages) -> tuple[str, Stages, dict[str, bytes]]:
+    """The entry that is really in conflict, its versions, and the bystander's file if there is one.
+
+    Entry files look alike, so where one side lacks a fact git may take another for its new name.
+    """
+    ids = {stage: (parse_leniently(data) or {}).get("id") for stage, data in stages.items()}
+    moved = ids.get(1)
+    if moved != file_id and is_entry_id(moved) and not tier.snapshot.has_file(str(moved)):
+        for own, other in ((2, 3), (3, 2)):
+            if (ids.get(own), ids.get(other)) == (file_id, moved):
+                return str(moved), {other: stages[other]}, {file_id: stages[own]}
+    return file_id, stages, {}

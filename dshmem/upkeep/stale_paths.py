@@ -16,12 +16,15 @@ from dshmem.store import git
 _TOKEN = re.compile(r"[\w./\\~$*{}<>:@%-]+", re.ASCII)
 _RELATIVE_PATH = re.compile(r"\.?[\w-][\w.-]*(?:/[\w.-]+)*/?", re.ASCII)
 _FILE_NAME = re.compile(r"\.[A-Za-z]\w{0,7}$")
+_IN_OTHER_SCRIPT = re.compile(
+    r"(?<![!-~])[!-~]*/[^\x00-\x7f]+[/.][!-~]+"
+)  # where such a path ends is unclear
 _DOMAIN = re.compile(r"\w\.[a-z]{2,}/")
 _MOST_NAMES_FOR_GIT = 200
 
 
 def _paths_in(text: str) -> Iterator[str]:
-    for token in _TOKEN.findall(shown(text)):
+    for token in _TOKEN.findall(_IN_OTHER_SCRIPT.sub(" ", shown(text))):
         path = token.replace("\\", "/").rstrip(".:").removeprefix("./")
         is_path = _RELATIVE_PATH.fullmatch(path) and ("/" in path or _FILE_NAME.search(path))
         if is_path and ".." not in path and not _DOMAIN.search(path):
@@ -39,6 +42,8 @@ def missing_paths(entries: Sequence[Entry], root: Path, work_tree: Path | None) 
     if doubtful and work_tree:
         once = git.ask(root, "log", "--format=", "--name-only", "--relative", "--", *doubtful).splitlines()
         certain |= {path for path in doubtful if any(f"{file}/".startswith(f"{path}/") for file in once)}
+    if work_tree:  # build output comes and goes
+        certain -= set(git.ignored(root, sorted(certain)[:_MOST_NAMES_FOR_GIT]))
     return [(entry, path) for entry, path in named if path in certain]
 
 

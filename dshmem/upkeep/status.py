@@ -80,7 +80,7 @@ def _uncommitted(tier: Tier, problems: list[Problem]) -> list[str]:
             "Change the rule in .gitignore.",
         )
         problems.append(Problem("ignored", str(tier.layout.entries), message, remedy, "warning"))
-    return sorted(states)
+    return sorted(states.keys() - tier.snapshot.damaged_ids())
 
 
 def _passed_over(workspace: Workspace) -> Iterator[Problem]:
@@ -107,7 +107,7 @@ def _overridden(tier: Tier) -> Iterator[Problem]:
             continue
         ours = snapshot.document(entry_id) or {}
         events = ours.get("events") or []
-        if fold.digest_in(below) in map(fold.digest_in, (ours, *events)):
+        if fold.digest_in(ours) is None or fold.digest_in(below) in map(fold.digest_in, (ours, *events)):
             continue
         # Where its old text is no longer on record, the times tell who wrote last.
         if fold.is_tombstone(ours):

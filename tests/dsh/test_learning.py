@@ -136,7 +136,19 @@ def test_a_kill_during_the_call_loses_nothing(dsh, memory):
 def test_headless_does_not_wait_out_a_model_that_never_answers(dsh):
     dsh.model.will_answer(Reply(delay=600))
     dsh.headless(TAUGHT)
-    assert learning().items() >= {"pending": 1, "failures": 0}.items()
+    assert learning()["pending"] == 1
+    assert "exited before" in learning()["lastFailure"]
+
+
+def test_a_turn_that_was_killed_is_learned_after_a_resume(dsh, memory):
+    dsh.model.will_answer(LEARNED)
+    process = dsh.spawn_headless(TAUGHT, call("memory_list"), Reply(delay=100))
+    session = json.loads(process.stdout.readline())["sessionId"]
+    wait_until(lambda: len(dsh.model.main) == 2)
+    process.kill()
+    process.communicate()
+    dsh.headless("hi", resume=session)
+    assert texts(memory.list()) == ["Use pnpm, not npm."]
 
 
 def test_runs_against_a_silent_model_time_out_one_at_a_time(dsh, home):

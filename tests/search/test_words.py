@@ -18,6 +18,8 @@ OTHERS = ("The office closes at six", "午饭在二楼食堂", "Обед в по
     [
         ("Migrations are retried twice", "retrying a migration"),
         ("We chose Celery", "choose"),
+        ("We use Postgres 15", "生产环境的 postgres 是什么版本"),
+        ("Use pnpm, not npm.", "pnpm yarn bun package manager install dependencies"),
         ("The db is Postgres", "database"),
         ("The database is Postgres", "用的什么数据库"),
         ("部署前先备份", "how do we deploy"),

@@ -87,10 +87,11 @@ def _learn(memory: Memory, event: Event) -> None:
         for turn in transcript.turns[-1:]:
             reply = Message("assistant", str(event.get("last_assistant_message") or ""))
             turn.messages.extend([reply] if reply not in turn.messages else [])
-        transcript = transcript._replace(session=str(event.get("session_id")))
+        turns = [turn._replace(at=None) for turn in transcript.turns]
+        transcript = transcripts.Transcript(str(event.get("session_id")), turns)
         memory.learner.consolidate(transcript, last=event["hook_event_name"] != "Stop", eager=False)
-    except DshmemError as error:
-        memory.learner.log_failure(error.message)  # nobody reads this process's output; status shows the log
+    except Exception as error:  # noqa: BLE001 - nobody reads this process's output, but status shows the log
+        memory.learner.log_failure(str(error) if isinstance(error, DshmemError) else repr(error))
 
 
 def _continue_in_background(event: Event) -> None:

@@ -13,6 +13,7 @@ from typing import Any
 from dshmem.claude.home import locate
 from dshmem.hosts.claude_code.hook import LEARNING_EVENTS
 from dshmem.hosts.installing import interpreter, read_settings, refusal, write_settings
+from dshmem.locations import real_path
 from dshmem.settings.model import Settings
 
 EVENTS = ("SessionStart", *LEARNING_EVENTS)
@@ -24,7 +25,7 @@ def install(settings: Settings) -> list[str]:
     python = interpreter(settings)
     has_mcp = importlib.util.find_spec("mcp") is not None
     changes = _rewrite(settings, python)
-    fix = 'The MCP server needs the mcp extra. In the clone, run: pipx install --force ".[mcp]"'
+    fix = 'The MCP server cannot start without the mcp extra. In the clone: pipx install --force ".[mcp]"'
     return [*(changes or ["Claude Code is already set up."]), *([] if has_mcp else [fix])]
 
 
@@ -35,7 +36,7 @@ def uninstall(settings: Settings) -> list[str]:
 def _rewrite(settings: Settings, python: str | None) -> list[str]:
     """Both files are read and changed in memory before either is written."""
     home, _ = locate(settings.claude)
-    is_moved = settings.claude.claude_home or os.environ.get("CLAUDE_CONFIG_DIR", "").strip()
+    is_moved = os.environ.get("CLAUDE_CONFIG_DIR", "").strip() or home != real_path("~/.claude")
     edits = (
         (home / "settings.json", _set_hooks),
         ((home if is_moved else Path.home()) / ".claude.json", _set_server),

@@ -26,14 +26,17 @@ class Runs:
 
     def turn_ended(
         self, cwd: str | None, session: str, events: list[Any], route: dict[str, str], read_only: bool
-    ) -> None:
+    ) -> bool:
+        """Whether the turns made a run due."""
         memory = self._pool.get(cwd)
         self._sweep(memory)
         self._sessions[session] = cwd
         provider = memory.settings.consolidation_route_provider or route.get("provider")
         model = memory.settings.consolidation_route_model or route.get("model")
         own_route = {"via": "dsh", "provider": provider, "model": model}
-        memory.learner.observe(session, transcripts.from_dsh(events), own_route, read_only=read_only)
+        return bool(
+            memory.learner.observe(session, transcripts.from_dsh(events), own_route, read_only=read_only)
+        )
 
     def session_ended(self, session: str) -> None:
         if session in self._sessions:
@@ -66,6 +69,8 @@ class Runs:
             raise DshmemError(failure.code, failure.message, "The turn is kept; see dshmem status.") from None
 
     def close(self) -> None:
+        for memory, run in self._claimed.values():  # counted, or a slow model would be paid at every start
+            memory.learner.fail(run, routes.failure("dsh exited before the model answered", memory.settings))
         for session in list(self._sessions):
             self.session_ended(session)
 

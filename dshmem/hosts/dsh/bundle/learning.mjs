@@ -4,6 +4,8 @@ import { randomUUID } from "node:crypto";
 import { identity, isReadOnly, isSubagent, tracked } from "./sessions.mjs";
 
 const EXIT_WAIT_MS = 15_000;
+// When this turn taught nothing, only a retry that is about to finish is waited for.
+const LEFTOVER_WAIT_MS = 2_000;
 const TURN_EVENTS = new Set(["user/message", "assistant/message", "tool/call", "tool/result", "turn/end"]);
 
 /**
@@ -78,21 +80,30 @@ export class Learning {
 
   /** @param {any} agent */
   #onIdle(agent) {
-    const work = this.#handOver(agent).then(() => this.#drain(agent));
+    const handedOver = this.#handOver(agent);
+    const work = handedOver.then(() => this.#drain(agent));
     if (agent.inbox.hasPending) return;
     // Headless dsh waits for maintenance and nothing else, but so does the next prompt: let go when one arrives.
     const hold = (/** @type {AbortSignal} */ signal) =>
       new Promise((resolve) => {
-        const timer = setTimeout(resolve, EXIT_WAIT_MS);
+        let timer = setTimeout(resolve, EXIT_WAIT_MS);
         const release = () => resolve(clearTimeout(timer));
         this.#releases.set(agent, release);
         signal.addEventListener("abort", release, { once: true });
+        handedOver.then((isDue) => {
+          if (isDue) return;
+          clearTimeout(timer);
+          timer = setTimeout(resolve, LEFTOVER_WAIT_MS);
+        });
         work.then(release);
       });
     agent.runMaintenance(hold).catch((/** @type {unknown} */ error) => this.#server.report(error));
   }
 
-  /** @param {any} agent */
+  /**
+   * @param {any} agent
+   * @returns {Promise<boolean>} whether a run became due
+   */
   async #handOver(agent) {
     try {
       const { session } = agent;
@@ -104,15 +115,17 @@ export class Learning {
         .map((/** @type {any} */ event) => ({ ...event, data: { ...event.data, stream: undefined } }));
       const { provider, model } = session.requestHeader()?.config ?? agent.options;
       const readOnly = isReadOnly(this.#ctx, session);
-      await this.#server.call("turnEnded", {
+      const isDue = await this.#server.call("turnEnded", {
         ...identity(session),
         events,
         route: { provider, model },
         read_only: readOnly,
       });
       state.learnedTo = end; // after a fault, the next turn hands these over again
+      return isDue;
     } catch (error) {
       this.#server.report(error);
+      return false;
     }
   }
 
@@ -124,8 +137,7 @@ export class Learning {
         const job = await this.#server.call("claim", { cwd: identity(agent.session).cwd });
         if (!job) return;
         const outcome = await this.#run(agent, job);
-        // A call cut off by exit is no failure: the turn simply stays pending.
-        if (signal.aborted) return;
+        if (signal.aborted) return; // the server notes the cut-off call as it closes
         await this.#server.call("finish", { run_id: job.id, ...outcome }).catch((error) => this.#server.report(error));
       }
     };

@@ -18,6 +18,19 @@ export const SOURCE = "dshmem";
 const sessions = new WeakMap();
 
 /**
+ * Where a turn that was cut off before a resume begins, since it was never handed over; else the log's end.
+ * @param {any} session
+ * @returns {number}
+ */
+function unfinishedFrom(session) {
+  const events = session.ownEvents();
+  const start = events.findLast((/** @type {any} */ event) => event.type === "turn/start");
+  const end = events.findLast((/** @type {any} */ event) => event.type === "turn/end");
+  const hasEnded = !start || (end?.seq > start.seq && !["interrupted", "aborted"].includes(end.data.reason.kind));
+  return hasEnded ? session.seq : start.seq;
+}
+
+/**
  * Up to date with the session's log, which also holds what happened before a resume.
  * @param {any} session
  * @returns {Tracked}
@@ -31,7 +44,7 @@ export function tracked(session) {
     compaction: 0,
     delivered: undefined,
     readTo: 0,
-    learnedTo: session.seq,
+    learnedTo: unfinishedFrom(session),
   };
   sessions.set(session, state);
   for (const { type, seq, data } of session.snapshotEvents(state.readTo)) {
