@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import stat
@@ -9,12 +10,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
 
 from dshmem.errors import Code, DshmemError, io_errors
 
+T = TypeVar("T")
 StrPath = str | os.PathLike[str]
 
 _RETRY_DELAYS = (0.005, 0.02, 0.05, 0.1, 0.25, 0.5)
@@ -28,8 +30,12 @@ def read_bytes(path: StrPath, limit: int, code: Code = "MEMORY_INPUT_INVALID") -
     if info.st_size > limit:
         message = f"{Path(path).name} has {info.st_size:,} bytes; the limit is {limit:,}."
         raise DshmemError(code, message, "Shorten, split or remove it.")
-    with open(path, "rb", buffering=0) as file:
-        return file.read()
+
+    def read() -> bytes:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+
+    return _patiently(read) if os.name == "nt" else read()
 
 
 def decode(data: bytes, name: object, code: Code = "MEMORY_INPUT_INVALID") -> str:
@@ -85,8 +91,8 @@ def write_new(path: StrPath, data: bytes, *, sync: bool, mode: int = 0o666) -> N
             os.fsync(file.fileno())
 
 
-def _patiently(action: Callable[[], None]) -> None:
-    """Windows refuses to replace or delete a file while a reader or a virus scanner has it open."""
+def _patiently(action: Callable[[], T]) -> T:
+    """Windows refuses to replace or delete a file that is open, and to open one that is being replaced."""
     for delay in _RETRY_DELAYS:
         try:
             return action()
@@ -104,13 +110,17 @@ def remove(path: Path) -> None:
 
 
 def sync_directory(path: StrPath) -> None:
-    """Make renames durable. Windows cannot open a directory, and some file systems refuse the call."""
-    with suppress(OSError):
+    """Make renames durable."""
+    try:
         descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+    except OSError as error:
+        # Windows cannot open a directory, and some file systems refuse the call.
+        if error.errno not in (errno.EACCES, errno.EINVAL, errno.ENOTSUP, errno.EBADF):
+            raise
 
 
 def make_private_directory(path: Path) -> None:

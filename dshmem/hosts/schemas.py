@@ -13,6 +13,8 @@ from dshmem.validation import adapter
 def schemas() -> dict[str, dict[str, Any]]:
     """By file name."""
     config = adapter(Settings).json_schema()
+    for model in (config, *config["$defs"].values()):
+        model.pop("description", None)  # a dataclass's docstring, which only some pydantic versions copy
     limits = {key: config["properties"][key] for key in PROJECT_KEYS}
     editor_key = {"$schema": {"type": "string"}}
     found = {

@@ -51,14 +51,10 @@ def _same_frame(a: str, b: str) -> float:
 
 
 def _resemblance(a: str, wording: _Wording, b: str) -> float:
+    """From 0 to 1: high for a rewording, and for the same statement with another value."""
     overlap = wording.overlap(_Wording.of(b))
     # A frame of stop words alone says nothing.
     return max(overlap, _same_frame(a, b)) if overlap >= 0.25 else overlap
-
-
-def resemblance(a: str, b: str) -> float:
-    """From 0 to 1: high for a rewording, and for the same statement with another value."""
-    return 1.0 if a == b else _resemblance(a, _Wording.of(a), b)
 
 
 def _candidates(words: set[str], length: int, corpus: Corpus) -> Iterator[int]:

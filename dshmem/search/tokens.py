@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from itertools import takewhile
 from operator import add, eq
 from pathlib import Path
+from threading import get_ident
 
 import Stemmer
 
@@ -53,10 +54,14 @@ def simplified(run: str) -> str:
     return "".join(map(_converter(), run))
 
 
+@lru_cache(maxsize=16)
+def _stemmer(language: str, _thread: int) -> Stemmer.Stemmer:
+    """One for each thread, as a stemmer is not safe to share."""
+    return Stemmer.Stemmer(language, 0)
+
+
 def _stem(word: str) -> str:
-    # A stemmer is not safe to share between threads, and is cheap to make.
-    language = "russian" if "а" <= word[-1] <= "я" else "english"
-    return str(Stemmer.Stemmer(language, 0).stemWord(word))
+    return str(_stemmer("russian" if "а" <= word[-1] <= "я" else "english", get_ident()).stemWord(word))
 
 
 def _fold(word: str) -> str:

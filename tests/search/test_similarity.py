@@ -2,7 +2,7 @@
 
 import pytest
 
-from dshmem.search.similarity import near_duplicates, resemblance
+from dshmem.search.similarity import near_duplicates
 
 ALIKE = [
     ("CI is Jenkins", "CI is Buildkite"),
@@ -54,11 +54,6 @@ def test_among_facts_from_one_template_only_the_same_subject_is_named(shelf):
     facts = shelf(*(f"Service {number} listens on port {5000 + number}" for number in range(500)))
     assert facts.similar("Service 77 listens on port 9999") == ["Service 77 listens on port 5077"]
     assert facts.similar("Service 900 listens on port 9999") == []
-
-
-@pytest.mark.parametrize(("a", "b"), [*ALIKE, *SAME_TOPIC, ("", "!")])
-def test_resemblance_is_symmetric_and_bounded(a, b):
-    assert 0 <= resemblance(a, b) == resemblance(b, a) <= resemblance(a, a) == 1
 
 
 def test_near_duplicates_come_closest_first(shelf, coding_facts):
