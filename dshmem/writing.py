@@ -15,6 +15,7 @@ from dshmem.workspace import Workspace
 Change = Literal["update", "delete", "retire", "restore"]
 
 _NEARLY_FULL = 0.9
+_MOST_COMPARED = 2_000  # a refusal should be quick; dshmem check compares them all
 
 
 def add(
@@ -94,7 +95,7 @@ def _worth_trimming(tier: Tier, similar: list[Entry], today: str) -> tuple[Entry
     from dshmem.search.similarity import near_duplicates
 
     loose = [entry for entry in tier.snapshot.entries.values() if entry.is_live(today) and not entry.pinned]
-    alike = [entry for pair in near_duplicates(loose)[:1] for entry in pair]
+    alike = [entry for pair in near_duplicates(loose[-_MOST_COMPARED:])[:1] for entry in pair]
     oldest = sorted(loose, key=lambda entry: (entry.kind in STANDING_KINDS, entry.updated_at, entry.id))[:3]
     named = [entry for entry in (*similar, *alike, *oldest) if entry.tier == tier.name and not entry.pinned]
     return tuple({entry.id: entry for entry in named}.values())[:5]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -62,16 +64,15 @@ class Layout:
             return
         self.check_link(self.root)
         for directory in (self.root, self.local, self.staged, self.history):
-            for child in self.children(directory):
+            with self.listing(directory) as children:
                 # A Windows junction is a directory that does not count as a symlink.
-                if child.is_symlink() or (os.name == "nt" and child.is_dir()):
-                    self.check_link(path := Path(child.path))
-                    is_written = directory != self.root or path in (self.local, self.entries)
-                    if is_written and Path(os.path.realpath(path)) != path:
-                        message = (
-                            f"{one_line(str(path))} is a link, through which a write could damage entries."
-                        )
-                        raise DshmemError("MEMORY_STORE_ESCAPE", message, "Remove the link.")
+                links = [c.name for c in children if c.is_symlink() or (os.name == "nt" and c.is_dir())]
+            for path in map(directory.joinpath, links):
+                self.check_link(path)
+                is_written = directory != self.root or path in (self.local, self.entries)
+                if is_written and Path(os.path.realpath(path)) != path:
+                    message = f"{one_line(str(path))} is a link, through which a write could damage entries."
+                    raise DshmemError("MEMORY_STORE_ESCAPE", message, "Remove the link.")
 
     def check_link(self, path: Path) -> None:
         if not self._trusted and not Path(os.path.realpath(path)).is_relative_to(self.root):
@@ -81,18 +82,23 @@ class Layout:
                 "Remove the link, or replace it with a real file or directory.",
             )
 
-    def children(self, directory: Path) -> list[os.DirEntry[str]]:
-        """A directory's contents, refused as soon as there are too many."""
-        children = []
-        try:
-            with os.scandir(directory) as scan:
-                children = list(islice(scan, MAX_FILES + 1))
-        except (FileNotFoundError, NotADirectoryError):
-            if os.path.isfile(directory):
-                message = f"{directory} is a file where a directory should be."
-                raise DshmemError("MEMORY_STORE_MALFORMED", message, "Move it away.") from None
-        self.check_size(len(children), 0)
-        return children
+    @contextmanager
+    def listing(self, directory: Path) -> Iterator[list[os.DirEntry[str]]]:
+        """A directory's contents, refused as soon as there are too many. Use their names, not their paths."""
+        with ExitStack() as stack:
+            children = []
+            try:
+                source: Path | int = directory
+                if os.scandir in os.supports_fd:  # a stat then need not walk the whole path again
+                    source = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
+                    stack.callback(os.close, source)
+                children = list(islice(stack.enter_context(os.scandir(source)), MAX_FILES + 1))
+            except (FileNotFoundError, NotADirectoryError):
+                if os.path.isfile(directory):
+                    message = f"{directory} is a file where a directory should be."
+                    raise DshmemError("MEMORY_STORE_MALFORMED", message, "Move it away.") from None
+            self.check_size(len(children), 0)
+            yield children
 
     def check_size(self, count: int, size: int) -> None:
         if count > MAX_FILES or size > MAX_TIER_BYTES:

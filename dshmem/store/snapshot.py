@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 
 from dshmem import files
@@ -29,8 +31,9 @@ _MAX_SINGLE_FILE_BYTES = 16 * 1024 * 1024
 _WORTH_SAVING = 50
 
 
-def signature(info: os.stat_result) -> Signature:
-    return info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino
+signature: Callable[[os.stat_result], Signature] = attrgetter(
+    "st_mtime_ns", "st_ctime_ns", "st_size", "st_ino"
+)
 
 
 def _settled(found: Signature, now: int) -> Signature | None:
@@ -60,6 +63,7 @@ class Snapshot:
         self._single_file: tuple[str | None, list[Fault]] = (None, [])
         self._changed: set[str] | None = None
         self._by_digest: dict[str, list[str]] | None = None
+        self._lookups = 0
         self._unsaved = 0
 
     def scan(self, overlay: Mapping[str, Path | None]) -> None:
@@ -101,12 +105,17 @@ class Snapshot:
         return len(self._signatures)
 
     def ids_with(self, text_digest: str) -> Sequence[str]:
+        self._lookups += 1
         if self._by_digest is None:
+            pairs = chain(
+                zip(self.entries, map(attrgetter("digest"), self.entries.values()), strict=True),
+                self.tombstones.items(),
+            )
+            if self._lookups == 1:  # all that a command needs, and cheaper than the table
+                return [entry_id for entry_id, found in pairs if found == text_digest]
             self._by_digest = {}
-            for entry_id, entry in self.entries.items():
-                self._by_digest.setdefault(entry.digest, []).append(entry_id)
-            for entry_id, last in self.tombstones.items():
-                self._by_digest.setdefault(last or "", []).append(entry_id)
+            for entry_id, found in pairs:
+                self._by_digest.setdefault(found or "", []).append(entry_id)
         return [i for i in self._by_digest.get(text_digest, ()) if i not in self._damaged]
 
     def put(self, entry_id: str, data: bytes | None, document: Document | None = None) -> None:
@@ -163,19 +172,21 @@ class Snapshot:
             self.entries = {row[0]: tuple.__new__(Entry, row) for row in rows}
 
     def _list(self) -> dict[str, Signature]:
+        """The hot loop of every turn and every command."""
         found, size = {}, 0
-        for child in self._layout.children(self._layout.entries):
-            name = child.name
-            if child.is_symlink():
-                self._layout.check_link(Path(child.path))
-            if name.endswith(".json") and name[0] != ".":  # editors and macOS leave dot files
-                try:
-                    info = child.stat(follow_symlinks=False)
-                except FileNotFoundError:
-                    continue
-                found[name[:-5]] = status = signature(info)
-                if status[2] <= MAX_FILE_BYTES:
-                    size += status[2]
+        with self._layout.listing(self._layout.entries) as children:
+            for child in children:
+                name = child.name
+                if child.is_symlink():
+                    self._layout.check_link(self._layout.entries / name)
+                if name[-5:] == ".json" and name[0] != ".":  # editors and macOS leave dot files
+                    try:
+                        info = child.stat(follow_symlinks=False)
+                    except FileNotFoundError:
+                        continue
+                    found[name[:-5]] = status = signature(info)
+                    if status[2] <= MAX_FILE_BYTES:
+                        size += status[2]
         self._layout.check_size(len(found), size)
         self.size = size
         return found

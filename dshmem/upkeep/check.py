@@ -49,10 +49,10 @@ def committed_local_files(tier: Tier) -> Iterator[Problem]:
 
 def _strays(tier: Tier) -> Iterator[Problem]:
     """Such as the backup that git mergetool leaves, which holds text that nothing else checks."""
-    for child in tier.layout.children(tier.layout.entries):
-        if not child.name.startswith(".") and not child.name.endswith(".json"):
+    for path in sorted(tier.layout.entries.glob("[!.]*")):
+        if path.suffix != ".json":
             remedy = "Remove it, or make it a .json file directly in entries/."
-            yield Problem("stray", one_line(child.path), "This is not read as an entry.", remedy, "warning")
+            yield Problem("stray", one_line(str(path)), "This is not read as an entry.", remedy, "warning")
 
 
 def limit_problems(tier: Tier, today: str) -> Iterator[Problem]:

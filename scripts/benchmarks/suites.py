@@ -4,9 +4,11 @@ import json
 import os
 import re
 import sys
+import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
 from benchmarks import peer
 from benchmarks.measure import Row, Store, interleaved, run, timed
@@ -23,6 +25,13 @@ app([])
 """
 
 
+class _Serve(Rpc):
+    def tool(self, name: str, /, **arguments: object) -> dict:
+        result = super().tool(name, **arguments)
+        assert not result["isError"], result  # a refusal must not pass for a fast call
+        return result
+
+
 def _row(name: str, ms: float, against: str = "", reference: float = 0.0) -> Row:
     return {"what": name, "ms": ms} | (
         {"against": against, "its ms": reference, "ratio": ms / reference} if against else {}
@@ -32,7 +41,7 @@ def _row(name: str, ms: float, against: str = "", reference: float = 0.0) -> Row
 def servers(store: Store) -> Iterator[Row]:
     """`serve` and MCP against server-memory."""
     fact, query = store.texts.fact, store.texts.query
-    with Rpc() as serve, peer.McpClient([*DSHMEM, "mcp"]) as mcp, peer.start(store) as theirs:
+    with _Serve() as serve, peer.McpClient([*DSHMEM, "mcp"]) as mcp, peer.start(store) as theirs:
         for label, ours in (("serve", serve), ("mcp", mcp)):
             times = interleaved(
                 100,
@@ -154,7 +163,17 @@ def dsh(store: Store) -> Iterator[Row]:
     with MockModel() as model:
         ours, bare = Dsh(model, store.repo.parent), Dsh(model, store.repo.parent)
         bare.patches.append({"id": "dshmem", "disabled": True})
-        times = interleaved(9, ours=lambda: ours.headless("hi"), bare=lambda: bare.headless("hi"))
+        starts: dict[Dsh, list[float]] = {ours: [], bare: []}
+
+        def one_shot(host: Dsh) -> None:
+            began = time.perf_counter()
+            host.headless("hi")
+            starts[host].append((model.main[-1].at - began) * 1000)
+
+        times = interleaved(15, ours=lambda: one_shot(ours), bare=lambda: one_shot(bare))
+        yield _row(
+            "dsh, start to first request", median(starts[ours]), "without the plugin", median(starts[bare])
+        )
         yield _row("headless dsh, start to exit", times["ours"], "without the plugin", times["bare"])
         with ours.start() as with_plugin, bare.start() as without:
             times = interleaved(

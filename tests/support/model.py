@@ -7,8 +7,9 @@ returns one of them. The driven session takes from `main`; direct calls and suba
 import contextlib
 import json
 import threading
+import time
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -45,6 +46,7 @@ class Request:
     path: str
     headers: dict
     body: dict
+    at: float = field(default_factory=time.perf_counter)
 
     @property
     def system(self):

@@ -31,6 +31,7 @@ class Server:
     def methods(self) -> dict[str, Method]:
         return {
             "hello": self.hello,
+            "prepare": self.prepare,
             "step": self.step,
             "tool": self.tool,
             "command": self.command,
@@ -50,6 +51,10 @@ class Server:
             {"name": name, "description": t.description, "parameters": t.schema()} for name, t in offered
         ]
         return {"version": __version__, "tools": listed, "commandHint": command.HINT}
+
+    def prepare(self, cwd: str | None) -> None:
+        """Load the tiers while dsh is still setting the session up."""
+        self._pool.get(cwd).workspace.read()
 
     def step(self, session: str, cwd: str | None = None, **state: Any) -> dict[str, Any]:
         memory = self._pool.get(cwd)

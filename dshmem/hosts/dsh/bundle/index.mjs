@@ -38,6 +38,7 @@ export function apply(ctx, config) {
   ctx.on("agent/created", async (/** @type {any} */ { agent }) => {
     tracked(agent.session);
     await start();
+    server.call("prepare", { cwd: identity(agent.session).cwd }).catch((error) => server.report(error));
     learning.adopt(agent);
   });
   project(ctx, server, learning);
