@@ -78,10 +78,6 @@ class Scores:
         self._found.append(found)
         self._anchored.append(anchored)
 
-    def factor(self, length_class: int) -> float:
-        """What turns the sum in the planes into the score, for entries of one length."""
-        return 1 / (1 - _LENGTH + _LENGTH * class_length(length_class) / self._usual_length) / self._asked
-
     def _related(self, number: int) -> int:
         planes, found = self._planes[number], self._found[number]
         anchored = bitsets.at_least(planes, self._anchored[number], math.ceil(self._least_anchored))
