@@ -15,7 +15,7 @@ def now() -> str:
 
 def today() -> str:
     """The person's calendar day, which is what an expiry date means."""
-    return datetime.now(UTC).astimezone().date().isoformat()
+    return date.today().isoformat()  # noqa: DTZ011
 
 
 def age(stored: str) -> str:

@@ -12,7 +12,7 @@ from dshmem.cache import CacheFile
 from dshmem.credentials import MASK, mask
 from dshmem.domain.entry import Entry
 from dshmem.search import bitsets
-from dshmem.search.tokens import index_terms
+from dshmem.search.tokens import Parts, split
 from dshmem.search.variants import has_variants
 
 # Indexing this many entries again costs about as much as writing the cache.
@@ -22,7 +22,17 @@ _COMMON = 24
 # Up to this many words are cut out of the vocabulary one by one, which is quicker than rewriting it.
 _FEW = 16
 _CLASSES_PER_DOUBLING = 4
-_SAVED = ("ids", "documents", "postings", "length_classes", "total_length", "vocabulary", "_etags", "_free")
+_SAVED = (
+    "ids",
+    "documents",
+    "parts",
+    "postings",
+    "length_classes",
+    "total_length",
+    "vocabulary",
+    "_etags",
+    "_free",
+)
 
 
 def _analysers() -> list[int]:
@@ -59,8 +69,9 @@ class Corpus:
         self.cache_key = cache_key
         self.entries: Mapping[str, Entry] = {}
         self.ids: list[str] = []
-        """By slot; empty where the slot is free. So are `documents`."""
+        """By slot; empty where the slot is free. So are `documents`, and their packed `parts`."""
         self.documents: list[str] = []
+        self.parts: list[str] = []
         self.postings: dict[str, str] = {}
         self.length_classes: dict[int, int] = {}
         """The bit set of the slots in each class of length."""
@@ -108,7 +119,8 @@ class Corpus:
         else:
             stale = set(changed)
         if stale or not self.version:
-            self._remove([slots.pop(key) for key in stale if key in slots])
+            if outdated := [slots.pop(key) for key in stale if key in slots]:
+                self._remove(outdated)
             self._add([entries[key] for key in sorted(stale) if key in entries])
             self.version += 1
 
@@ -130,9 +142,9 @@ class Corpus:
         by_term: defaultdict[str, list[str]] = defaultdict(list)
         by_class: defaultdict[int, list[int]] = defaultdict(list)
         for slot in slots:
-            terms, length = index_terms(self.documents[slot])
-            mark = chr(slot)
-            for term in terms:
+            parts = Parts.unpacked(self.parts[slot])
+            mark, length = chr(slot), parts.length()
+            for term in parts.terms():
                 by_term[term].append(mark)
             by_class[length_class(length)].append(slot)
             self.total_length += sign * length
@@ -150,7 +162,8 @@ class Corpus:
             slot = self._free.pop() if self._free else len(self.ids)
             self.ids[slot : slot + 1] = [entry.id]
             self._etags[slot : slot + 1] = [entry.etag]
-            self.documents[slot : slot + 1] = [_document(entry)]
+            self.documents[slot : slot + 1] = [document := _document(entry)]
+            self.parts[slot : slot + 1] = [split(document).packed()]
             self.slots[entry.id] = slot
             slots.append(slot)
         postings, words = self.postings, []
@@ -178,7 +191,7 @@ class Corpus:
             for word in words:
                 self.vocabulary = self.vocabulary.replace(f"\n{word}\n", "\n")
         for slot in slots:
-            self.ids[slot] = self._etags[slot] = self.documents[slot] = ""
+            self.ids[slot] = self._etags[slot] = self.documents[slot] = self.parts[slot] = ""
         self._free += slots
 
 

@@ -3,25 +3,19 @@
 from __future__ import annotations
 
 import math
-from functools import lru_cache
 
 from dshmem.search.query import Query
 from dshmem.search.ranking import Hit
-from dshmem.search.tokens import content_words
+from dshmem.search.tokens import Parts
 
 POOL = 12
 _LEADERS = 5
 _WEIGHT = 0.2
 
 
-@lru_cache(maxsize=2_048)
-def _words(document: str) -> frozenset[str]:
-    return frozenset(content_words(document))
-
-
 def _agreement(query: Query, hits: list[Hit]) -> list[float]:
     """For each hit, how much it shares with the leading hits beyond the query's own terms."""
-    words = [_words(hit.corpus.documents[hit.slot]) - query.terms for hit in hits]
+    words = [Parts.unpacked(hit.corpus.parts[hit.slot]).content_words() - query.terms for hit in hits]
     leaders = [(hit.score**2, theirs) for hit, theirs in zip(hits[:_LEADERS], words, strict=False)]
     means = []
     for own in words:

@@ -52,7 +52,7 @@ def _alternatives() -> dict[str, list[Word]]:
     for group in _GROUPS.split():
         words = {}
         for word in group.split(","):
-            stems = split(word)[0] if word.isascii() else []
+            stems = split(word).stems if word.isascii() else []
             words[stems[0] if stems else word] = (stems[0],) if stems else tuple(bigrams(word))
         for key in words:
             table.setdefault(key, []).extend(terms for other, terms in words.items() if other != key)

@@ -16,7 +16,7 @@ def _word_spans(stems: list[str], text: str) -> Iterator[tuple[int, int]]:
     present = content_words(text)
     exact = {*wanted, *(guess for stem in wanted if stem not in present for guess in respellings(stem))}
     found = {term for term in present if term in exact or any(likeness(stem, term) for stem in wanted)}
-    return (word.span() for word in PART.finditer(text) if not found.isdisjoint(split(word[0])[0]))
+    return (word.span() for word in PART.finditer(text) if not found.isdisjoint(split(word[0]).stems))
 
 
 def _character_spans(runs: list[str], text: str) -> Iterator[tuple[int, int]]:

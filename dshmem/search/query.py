@@ -115,8 +115,8 @@ def _chinese_clauses(runs: list[str], statistics: Statistics) -> Iterator[Clause
 def parse(text: str, statistics: Statistics) -> Query:
     parts = split(text)
     shares, anchors = _shares(*parts), _anchors(*parts)
-    words = set(list(dict.fromkeys(parts[0]))[:_MOST_INEXACT_WORDS])
-    clauses, asked, unknown = list(_chinese_clauses(parts[2], statistics)), 0.0, 0.0
+    words = set(list(dict.fromkeys(parts.stems))[:_MOST_INEXACT_WORDS])
+    clauses, asked, unknown = list(_chinese_clauses(parts.runs, statistics)), 0.0, 0.0
     for term, share in shares.items():
         count = statistics.count(term)
         weight = share * statistics.rarity(count)

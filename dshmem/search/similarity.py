@@ -12,7 +12,7 @@ from dshmem.domain.entry import Entry
 from dshmem.search import bitsets
 from dshmem.search.corpus import Corpus, length_class
 from dshmem.search.lexicon import STOP_CHARACTERS
-from dshmem.search.tokens import common_start, content_words, split, words_in_order
+from dshmem.search.tokens import Parts, common_start, split, words_in_order
 
 _RESEMBLES = 0.57
 _NEAR_DUPLICATE = 0.8
@@ -29,9 +29,8 @@ class _Wording(NamedTuple):
     characters: frozenset[str]
 
     @classmethod
-    def of(cls, text: str) -> _Wording:
-        stems, _, runs = split(text)
-        return cls(frozenset(stems), frozenset("".join(runs)) - STOP_CHARACTERS)
+    def of(cls, parts: Parts) -> _Wording:
+        return cls(frozenset(parts.stems), frozenset("".join(parts.runs)) - STOP_CHARACTERS)
 
     def overlap(self, other: _Wording) -> float:
         """Dice's coefficient, in which a word counts as two Chinese characters."""
@@ -52,7 +51,7 @@ def _same_frame(a: str, b: str) -> float:
 
 def _resemblance(a: str, wording: _Wording, b: str) -> float:
     """From 0 to 1: high for a rewording, and for the same statement with another value."""
-    overlap = wording.overlap(_Wording.of(b))
+    overlap = wording.overlap(_Wording.of(split(b)))
     # A frame of stop words alone says nothing.
     return max(overlap, _same_frame(a, b)) if overlap >= 0.25 else overlap
 
@@ -80,8 +79,9 @@ def _candidates(words: set[str], length: int, corpus: Corpus) -> Iterator[int]:
 
 def resembling(text: str, corpus: Corpus, accept: Callable[[Entry], bool]) -> Iterator[tuple[float, Entry]]:
     """The entries that resemble `text`, and how much. Only a few are looked at, however many there are."""
-    wording, left = _Wording.of(text), _MOST_CANDIDATES
-    for slot in _candidates(content_words(text), len(wording.stems) + len(wording.characters) // 2, corpus):
+    parts, left = split(text), _MOST_CANDIDATES
+    wording = _Wording.of(parts)
+    for slot in _candidates(parts.content_words(), len(wording.stems) + len(wording.characters) // 2, corpus):
         if accept(entry := corpus.entry(slot)):
             if (score := _resemblance(text, wording, corpus.text(slot))) >= _RESEMBLES:
                 yield score, entry
@@ -91,7 +91,7 @@ def resembling(text: str, corpus: Corpus, accept: Callable[[Entry], bool]) -> It
 
 def near_duplicates(entries: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
     """The closest pairs of entries that say nearly the same, in the order given within each pair."""
-    wordings = [_Wording.of(entry.text) for entry in entries]
+    wordings = [_Wording.of(split(entry.text)) for entry in entries]
     counts = Counter(term for wording in wordings for terms in wording for term in terms)
     # Near-duplicates agree on two of their rarest words, so only entries that do are compared.
     buckets: defaultdict[tuple[str, str], list[int]] = defaultdict(list)

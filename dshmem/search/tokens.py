@@ -10,6 +10,7 @@ from itertools import takewhile
 from operator import add, eq
 from pathlib import Path
 from threading import get_ident
+from typing import NamedTuple
 
 import Stemmer
 
@@ -94,8 +95,41 @@ def _analyse(chunk: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return tuple(stems), tuple(compounds)
 
 
-def split(text: str) -> tuple[list[str], list[str], list[str]]:
-    """Stems without stop words, compounds, and runs of unspaced script."""
+class Parts(NamedTuple):
+    """A text as stems without stop words, compounds, and runs of unspaced script."""
+
+    stems: list[str]
+    compounds: list[str]
+    runs: list[str]
+
+    def packed(self) -> str:
+        """For keeping: reading this back takes a tenth of the time of splitting the text again."""
+        return "\n".join(map(" ".join, self))
+
+    @classmethod
+    def unpacked(cls, packed: str) -> Parts:
+        return cls(*map(str.split, packed.split("\n")))
+
+    def terms(self) -> set[str]:
+        """Every term that finds the text."""
+        terms = {*self.stems, *self.compounds}
+        for run in self.runs:
+            terms.update(run, bigrams(run))
+        return terms
+
+    def length(self) -> int:
+        """In words."""
+        return len(self.stems) + (sum(map(len, self.runs)) + 1) // 2
+
+    def content_words(self) -> set[str]:
+        """The stems; for Chinese, Japanese and Korean, pairs of characters."""
+        words = set(self.stems)
+        for run in self.runs:
+            words.update(bigrams(run) or run)
+        return words - _stop_terms() if self.runs else words
+
+
+def split(text: str) -> Parts:
     runs: list[str] = []
     if not text.isascii():
         pieces = unspaced().split(unicodedata.normalize("NFKC", text))
@@ -105,7 +139,7 @@ def split(text: str) -> tuple[list[str], list[str], list[str]]:
     for some_stems, some_compounds in map(_analyse, text.split()):
         stems += some_stems
         compounds += some_compounds
-    return stems, compounds, runs
+    return Parts(stems, compounds, runs)
 
 
 def words_in_order(text: str) -> list[str]:
@@ -125,24 +159,10 @@ def bigrams(run: str) -> list[str]:
     return list(map(add, run, run[1:]))
 
 
-def index_terms(text: str) -> tuple[set[str], int]:
-    """Every term that finds a text, and its length in words."""
-    stems, compounds, runs = split(text)
-    terms = {*stems, *compounds}
-    for run in runs:
-        terms.update(run, bigrams(run))
-    return terms, len(stems) + (sum(map(len, runs)) + 1) // 2
-
-
 @cache
 def _stop_terms() -> set[str]:
     return {first + second for first in STOP_CHARACTERS for second in (*STOP_CHARACTERS, "")}
 
 
 def content_words(text: str) -> set[str]:
-    """Stems without stop words; for Chinese, Japanese and Korean, pairs of characters."""
-    stems, _, runs = split(text)
-    words = set(stems)
-    for run in runs:
-        words.update(bigrams(run) or run)
-    return words - _stop_terms() if runs else words
+    return split(text).content_words()

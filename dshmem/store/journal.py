@@ -24,6 +24,8 @@ Writes = Mapping[str, bytes | None]
 """New contents by id; None removes the file."""
 
 _TOKEN = 8
+# What a clone or an archive put in a file's place is not followed or waited for.
+_READ_PLAIN_FILE = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 _MAX_JOURNAL_BYTES = 16 * 1024 * 1024
 
 
@@ -62,9 +64,14 @@ class Journal:
         self._work_tree = work_tree
 
     def counter(self) -> Counter:
+        """Read by every call, so with as few system calls as can be."""
         try:
-            data = files.read_bytes(self._layout.counter, MAX_FILE_BYTES)
-        except (OSError, DshmemError):
+            descriptor = os.open(self._layout.counter, _READ_PLAIN_FILE)
+            try:
+                data = os.read(descriptor, 2 * _TOKEN)
+            finally:
+                os.close(descriptor)
+        except OSError:
             data = b""
         return Counter(data[:_TOKEN], data[_TOKEN:])
 

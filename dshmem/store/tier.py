@@ -40,7 +40,7 @@ class Tier:
         self.settings = settings
         self.layout = Layout(root, trusted=name == "user")
         layout = self.layout
-        self._watched = tuple(map(str, (layout.root, layout.entries, layout.local, layout.single_file)))
+        self._watched = tuple(map(str, (layout.root, layout.local, layout.entries, layout.single_file)))
         self.snapshot = Snapshot(name, self.layout)
         self.history = History(self.layout)
         self.guard = threading.RLock()
@@ -185,7 +185,8 @@ class Tier:
     def _take_stamp(self) -> object:
         if (root := status_of(self._watched[0])) is None:
             return ()
-        return self._journal.counter(), root, *map(status_of, self._watched[1:])
+        local = status_of(self._watched[1])
+        return root, local, local and self._journal.counter(), *map(status_of, self._watched[2:])
 
     def _overlay(self) -> dict[str, Path | None]:
         if self._interrupted is None or self._interrupted.state != "replayable":

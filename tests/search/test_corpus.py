@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from dshmem.cache import CacheFile, clear_caches
 from dshmem.search import bitsets, corpus
 from dshmem.search.corpus import Corpus
+from dshmem.search.tokens import Parts
 
 WORDS = [
     "cache",
@@ -55,14 +56,14 @@ def test_history_makes_no_difference(shelf, start, history, query):
 
 def test_a_cached_index_is_not_built_again(shelf, coding_facts, monkeypatch):
     shelf(*coding_facts, cache_key="tier").corpus.save()
-    monkeypatch.setattr(corpus, "index_terms", pytest.fail)
+    monkeypatch.setattr(corpus, "split", pytest.fail)
     assert shelf(*coding_facts, cache_key="tier").search("nvmrc") == ["Node is pinned to 20.11.1 in .nvmrc."]
 
 
 def test_an_index_from_another_stemmer_is_not_used(shelf, coding_facts, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(corpus, "_analysers", lambda: [0])
-        patch.setattr(corpus, "index_terms", lambda text: ({"other"}, 1))
+        patch.setattr(corpus, "split", lambda text: Parts(["other"], [], []))
         shelf(*coding_facts, cache_key="tier").corpus.save()
     assert len(shelf(*coding_facts, cache_key="tier").search("nvmrc")) == 1
 

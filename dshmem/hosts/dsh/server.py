@@ -105,7 +105,8 @@ class Server:
         self._pool.close()
 
     def _session(self, session_id: str) -> Session:
-        self._sessions[session_id] = self._sessions.pop(session_id, Session(session_id))
+        known = self._sessions.pop(session_id, None)
+        self._sessions[session_id] = known or Session(session_id)
         if len(self._sessions) > _MOST_SESSIONS:
             del self._sessions[next(iter(self._sessions))]
         return self._sessions[session_id]
