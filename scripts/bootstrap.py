@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import venv
+from importlib.util import find_spec
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -30,3 +31,9 @@ def enter(extras: str) -> None:
             subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", *wanted], check=True)
         stamp.touch()
     sys.exit(subprocess.run([PYTHON, *sys.argv], check=False).returncode)
+
+
+def ensure_package() -> None:
+    """For a script that measures whichever dshmem this Python has; without one, the checkout's."""
+    if not find_spec("dshmem"):
+        enter("test,lint")
