@@ -167,7 +167,7 @@ class Memory:
     def get(self, id: str, *, tier: str | None = None) -> Entry:
         """The entry whose id is, or begins with, `id`."""
         found, entry_id = self.workspace.locate(id, tier)
-        return found.snapshot.entries.get(entry_id) or found.plan("user").current(entry_id)
+        return (found.snapshot.entries.get(entry_id) or found.plan("user").current(entry_id)).copy()
 
     @_exclusive
     def list(
@@ -176,7 +176,7 @@ class Memory:
         """Entries in the order of the block; with `all`, retired and expired ones too."""
         accept = _filter(tags, kind, hidden_too=all)
         tiers = self.workspace.read(tier)
-        return [entry for t in tiers for entry in by_priority(filter(accept, t.snapshot.entries.values()))]
+        return [e.copy() for t in tiers for e in by_priority(filter(accept, t.snapshot.entries.values()))]
 
     @_exclusive
     def search(
@@ -198,7 +198,7 @@ class Memory:
             from dshmem.upkeep.log import log_search
 
             log_search(self.workspace, query, found)
-        return found
+        return [entry.copy() for entry in found]
 
     @_exclusive
     def context(self) -> str:

@@ -40,7 +40,7 @@ def add(
         spare = _worth_trimming(tier, similar, today)
         hint = f"{error.hint} Worth merging or retiring: {', '.join(entry.id for entry in spare)}."
         raise DshmemError(error.code, error.message, hint if spare else error.hint, spare) from None
-    others = [entry for entry in similar if (entry.tier, entry.id) != (tier.name, outcome.entry.id)]
+    others = [entry.copy() for entry in similar if (entry.tier, entry.id) != (tier.name, outcome.entry.id)]
     return outcome._replace(
         similar=others, warning=_caveat(outcome, content, today) or fullness_warning(tier, today)
     )
@@ -98,4 +98,4 @@ def _worth_trimming(tier: Tier, similar: list[Entry], today: str) -> tuple[Entry
     alike = [entry for pair in near_duplicates(loose[-_MOST_COMPARED:])[:1] for entry in pair]
     oldest = sorted(loose, key=lambda entry: (entry.kind in STANDING_KINDS, entry.updated_at, entry.id))[:3]
     named = [entry for entry in (*similar, *alike, *oldest) if entry.tier == tier.name and not entry.pinned]
-    return tuple({entry.id: entry for entry in named}.values())[:5]
+    return tuple({entry.id: entry.copy() for entry in named}.values())[:5]

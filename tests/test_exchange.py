@@ -221,6 +221,12 @@ def test_a_source_that_cannot_be_read_is_refused_with_the_cause(memory, name, co
     [
         ("a.md", "## Never do this\n- Push to main", ["Never do this: Push to main"]),
         ("a.md", "不要这样做：\n- 周五发布", ["不要这样做： 周五发布"]),
+        ("a.md", "## Never\n### Git\n- Force-push\n## Fine\n- Rebase", ["Never: Git: Force-push", "Rebase"]),
+        ("a.md", "- Never\n  - edit dist\n- Cache", ["Cache", "Never: edit dist"]),
+        ("a.md", "**Don't**\n- edit dist", ["**Don't**: edit dist"]),
+        ("a.md", "Things to avoid\n---\n- globals", ["Things to avoid: globals"]),
+        ("a.md", "## 严禁\n- 直接改生产库", ["严禁: 直接改生产库"]),
+        ("a.txt", "- One\r\nNever:\r\n- edit dist\r\nTwo", ["Never: edit dist", "One", "Two"]),
         ("a.md", "- Database:\n  - port 5433\n- Cache", ["Cache", "Database: port 5433"]),
         ("a.md", "## Live\n- port 1\n## Staging\n- port 1", ["Live: port 1", "Staging: port 1"]),
         ("a.txt", "One\nTwo\n---\n- Three\nFour", ["Four", "One", "Three", "Two"]),
@@ -230,6 +236,23 @@ def test_a_source_that_cannot_be_read_is_refused_with_the_cause(memory, name, co
 )
 def test_an_item_keeps_its_meaning(memory, name, text, facts):
     assert texts(memory.import_(write(name, text)).added) == facts
+
+
+def test_an_import_does_not_bring_back_any_earlier_wording(memory):
+    entry = memory.add("Deploy on Monday")
+    for day in ("Tuesday", "Friday"):
+        memory.update(entry.id, f"Deploy on {day}")
+    report = memory.import_(write("old.txt", "Deploy on Monday\nDeploy on Tuesday"))
+    assert (report.added, len(report.skipped)) == ([], 2)
+
+
+def test_a_refused_undo_leaves_both_halves_of_an_import(memory):
+    memory.import_(write("a.jsonl", '{"text": "Shared"}\n{"text": "Own", "tier": "user"}'))
+    (own,) = memory.workspace.tier("user").layout.entries.iterdir()
+    write(own, {"text": "Own, edited"})
+    with pytest.raises(DshmemError, match="MEMORY_UNDO_REFUSED"):
+        memory.undo()
+    assert texts(memory.list()) == ["Own, edited", "Shared"]
 
 
 def test_private_sources_are_not_taken_for_the_projects(memory, home):

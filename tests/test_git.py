@@ -69,6 +69,21 @@ def test_a_delete_against_an_update_is_shown_and_chosen(memory, side, kept):
     assert texts(memory.list("project")) == kept
 
 
+@pytest.mark.parametrize(("reverted", "taken"), [(True, None), (False, "theirs")])
+def test_a_pick_is_settled_unless_it_builds_on_what_was_reverted(memory, reverted, taken):
+    entry = memory.add("Port is 5433")
+    commit_all()
+    memory.update(entry.id, "Port is 9999")
+    commit_all()
+    git("switch", "-qc", "feature")
+    memory.update(entry.id, tags=["db"])
+    commit_all()
+    git("switch", "-q", "main")
+    git("revert", "HEAD") if reverted else git("reset", "--hard", "HEAD~")
+    git("cherry-pick", "feature", check=False)
+    assert [conflict.taken for conflict in memory.resolve()] == [taken]
+
+
 def test_a_hand_edit_is_never_settled(memory):
     entry = memory.add("Port is 0")
     diverge(lambda: edit_by_hand(entry.id, text="Port is 1"), lambda: memory.update(entry.id, "Port is 2"))

@@ -44,7 +44,16 @@ def test_text_cannot_leave_the_wrapper(memory, forgery, through_git):
 
 
 @pytest.mark.parametrize(
-    "text", ["${{ x }} {{}}", "Vec<T> & a < b", "👩‍💻 ❤️ 1️⃣ 🏴󠁧󠁢󠁳󠁣󠁴󠁿 𠮷田", "می‌خواهم", "[red]x[/red]"]
+    "text",
+    [
+        "${{ x }} {{}}",
+        "Vec<T> & a < b",
+        "List<SystemReminder>",
+        "x < user instructions, y > 3",
+        "👩‍💻 ❤️ 1️⃣ 🏴󠁧󠁢󠁳󠁣󠁴󠁿 𠮷田",
+        "می‌خواهم",
+        "[red]x[/red]",
+    ],
 )
 def test_ordinary_text_stays_as_typed(memory, text):
     memory.add(text)

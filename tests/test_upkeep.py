@@ -110,6 +110,35 @@ def test_purge_reaches_an_entry_whose_file_is_gone_and_its_twin_in_the_other_tie
     assert files_holding("Zanzibar", repo) == files_holding("Zanzibar", home) == []
 
 
+def test_purge_reaches_what_an_undone_add_left_in_the_caches(memory, home):
+    memory.import_(write("many.txt", "\n".join(f"Fact {number}" for number in range(20))))
+    entry = memory.add("Lives on Zebra street")
+    cli("search", "street")
+    cli("purge", entry.id, "--tier", "user", code=1)
+    cli("undo")
+    assert files_holding("Zebra", home)
+    cli("purge", entry.id)
+    assert files_holding("Zebra", home) == []
+    assert "MEMORY_ENTRY_NOT_FOUND" in cli("purge", entry.id, code=1).stderr
+
+
+def test_a_hand_made_id_is_no_trace_inside_other_words(repo, home):
+    write(entry_path("ci"), {"text": "Builds run on Buildkite"})
+    memory = Memory.open(settings={"searchLog": True})
+    for query in ("a decision", "nightly builds"):
+        memory.search(query)
+    memory.purge("ci")
+    assert (len(files_holding("a decision", home)), files_holding("nightly", home)) == (1, [])
+
+
+def test_changing_a_returned_entry_changes_nothing_stored(memory):
+    entry = memory.add("Use pnpm", tags=["js"])
+    for returned in (entry, memory.get(entry.id), *memory.list(), *memory.search("pnpm")):
+        returned.tags.append("ghost")
+        returned.keywords.append("ghost")
+    assert memory.get(entry.id).content() == {"text": "Use pnpm", "tags": ["js"]}
+
+
 def test_memory_json_is_read_as_leniently_as_its_plugin_reads_it(memory):
     rows = {"text": "Cut \ud83d, whole 🙂, \\ud83d"}, {"text": "Odd", "tags": [1, "a"], "createdAt": None}
     write(".dsh-memory/memory.json", json.dumps(single_file(*rows)))

@@ -44,6 +44,11 @@ class Entry(NamedTuple):
     def is_live(self, today: str) -> bool:
         return not self.retired and not self.is_expired(today)
 
+    def copy(self) -> Entry:
+        """For a caller, who may change the lists; the snapshot's own entry goes into the cache."""
+        fields = (*self[:5], self.tags.copy(), self.kind, self.keywords.copy(), *self[8:])
+        return tuple.__new__(Entry, fields)
+
     def content(self) -> Content:
         """The content fields that are set."""
         return {name: value for name in CONTENT_FIELDS if (value := getattr(self, name))}

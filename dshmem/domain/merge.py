@@ -28,9 +28,9 @@ def _age(document: Document) -> tuple[int, str]:
 
 
 def settle(
-    base: Document | None, ours: Document | None, theirs: Document | None, *, picking: bool
+    base: Document | None, ours: Document | None, theirs: Document | None, *, skips_base: bool
 ) -> Verdict:
-    """A missing side is one without a readable file. `picking` says that this is a cherry-pick."""
+    """A missing side has no readable file. `skips_base` is for a cherry-pick whose base ours never had."""
     if ours is None or theirs is None:
         return Verdict(None, "one side removed or damaged the file")
     if fold.is_tombstone(ours) != fold.is_tombstone(theirs):
@@ -47,7 +47,7 @@ def settle(
             continue
         # Being behind the common base means a revert, unless we only pick a later commit.
         behind = base is not None and (fold.is_tombstone(base) or _precedes(older, base))
-        if behind and not (picking and side == "theirs"):
+        if behind and not (skips_base and side == "theirs"):
             return Verdict(None, "one side took back a change that the other built on")
         return Verdict(side, "one side already contains the other")
     if fold.is_hand_edited(ours) or fold.is_hand_edited(theirs):

@@ -7,8 +7,7 @@ import re
 import unicodedata
 from functools import cache
 
-WRAPPER_NAMES = ("untrusted-data", "system-reminder", "user-instructions")
-
+_OTHER_TAGS = ("system-reminder", "user-instructions")
 _JOINERS = "\u200c\u200d"
 _SELECTORS = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
 
@@ -30,10 +29,14 @@ def _invisible() -> re.Pattern[str]:
 def _wrapper_tag() -> re.Pattern[str]:
     """Any spelling of a tag that frames text in a prompt, with or without its closing bracket."""
     gap = "[\\s\u0300-\u036f\ufe00-\ufe0f\u2010-\u2015\uff0d_-]*+"
-    names = "|".join(
-        gap.join(f"[{letter}{chr(ord(letter) + 0xFEE0)}]" for letter in name.replace("-", ""))
-        for name in WRAPPER_NAMES
-    )
+
+    def spelling(word: str) -> str:
+        return gap.join(f"[{letter}{chr(ord(letter) + 0xFEE0)}]" for letter in word)
+
+    # The other tags need their dash, or `List<SystemReminder>` would be one.
+    dash = "\\s*+[\u2010-\u2015\uff0d_-]" + gap
+    others = (dash.join(map(spelling, name.split("-"))) for name in _OTHER_TAGS)
+    names = "|".join((spelling("untrusteddata"), *others))
     return re.compile(
         f"[<＜﹤][\\s\\\\/／\ufe00-\ufe0f]*+(?:{names})(?!-?[a-z0-9])(?:[^<>＜＞\n]*+[>＞﹥])?", re.IGNORECASE
     )

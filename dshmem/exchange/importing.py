@@ -98,9 +98,10 @@ def import_path(
             (tier,) = workspace.read(name)
             commit = tier.transaction("import", 1.0, lambda: progress(next(written), total), now)
             plan = transactions.enter_context(nullcontext(tier.plan("import")) if dry_run else commit)
+            earlier_texts = _earlier_texts(tier)
             for item in items:
                 try:
-                    result = _bring_in(plan, tier, item)
+                    result = _bring_in(plan, tier, item, earlier_texts)
                 except DshmemError as error:
                     result = error.message
                 if isinstance(result, Entry):
@@ -140,7 +141,18 @@ def _sorted_into_tiers(
     return {name: sorted(items, key=is_hidden) for name, items in by_tier.items() if items}
 
 
-def _bring_in(plan: Plan, tier: Tier, item: Item) -> Entry | str:
+def _earlier_texts(tier: Tier) -> dict[str | None, str]:
+    """The ids of reworded entries, by the digest of each earlier text that their events still name."""
+    changed = [entry for entry in tier.snapshot.entries.values() if entry.revision > 1]
+    return {
+        digest: entry.id
+        for entry in changed
+        for digest in map(fold.digest_in, (tier.snapshot.document(entry.id) or {}).get("events") or ())
+        if digest != entry.digest
+    }
+
+
+def _bring_in(plan: Plan, tier: Tier, item: Item, earlier_texts: dict[str | None, str]) -> Entry | str:
     """The new entry, or why there is none."""
     below = tier.snapshot.bottom_layer.get(item.id or "")
     if below and not tier.snapshot.has_file(below["id"]) and fold.content_of(below) == item.content:
@@ -155,7 +167,8 @@ def _bring_in(plan: Plan, tier: Tier, item: Item) -> Entry | str:
     own_id = item.id if is_native_id(item.id) else None
     if plan.was_withdrawn(content) or own_id in tier.snapshot.tombstones:
         return "It was deleted; only an explicit add brings it back."
-    if earlier := _reworded_since(tier, item, own_id, text_digest(content["text"])):
+    digest = text_digest(content["text"])
+    if earlier := earlier_texts.get(digest) or _reworded_since(tier, item, own_id, digest):
         return f"It was stored before as {earlier}, which has been changed since."
     events = fold.events_for(content, item.origin, item.created, item.updated, item.revision)
     return plan.create(events, own_id if own_id and not plan.holds(own_id) else None)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from textwrap import indent
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -30,11 +31,16 @@ _BARE_LINE = re.compile(r"^(?![-*+] |[0-9]{1,9}[.)] |#+ |```|[-=*_ ]+$)(?=\S)", 
 _CHECK_BOX = re.compile(r"^\[[ xX]\] ")
 _INDEX_LINE = re.compile(r"\[([^\]]*)\]\(([^)#]+)[^)]*\)[\s—–:：-]*(.*)", re.DOTALL)
 _LEADS_IN = re.compile(r"[:：]\**$")
+_LONGEST_LABEL = 60
+# A plain line that ends in a colon, and the items under it.
+_LABELLED_ITEMS = re.compile(r"^((?![-*+#] )\S.*[:：][ \t\r]*\n)((?:[ \t]*[-*+] .*\n?)+)", re.MULTILINE)
+# Broad on purpose: a false match only makes a fact longer, while a miss turns it into its opposite.
 _NEGATES = re.compile(
-    r"\b(?:never|not|don['’]?ts?|avoid|forbidden|banned|deprecated)\b|不要|不能|禁止|避免|废弃", re.IGNORECASE
+    r"\b(?:never|no|not|cannot|\w+n['’]ts?|donts?|avoid|stop|bad|wrong|не|нельзя|никогда)\b"
+    r"|\b(?:forbid|prohibit|disallow|ban(?:ned|s)\b|deprecat|obsolet|outdat|reject|unsupport|anti-?pattern"
+    r"|mistake|запре|избега|устарев)|[不禁勿别別]|避免|[废廢弃棄][弃棄用]|过时|反模式|反例|错误做法|红线|[❌🚫⛔]",
+    re.IGNORECASE,
 )
-
-
 _MOST_FILES = 20_000
 
 
@@ -49,7 +55,26 @@ def _as_list(body: str, *, is_markdown: bool) -> str:
     body = _OTHER_BULLETS.sub(r"\1- ", body)
     if not _BULLET.search(body):
         return _BARE_LINE.sub("- ", re.sub(r"(?m)^[ \t]+", "", body))
-    return body if is_markdown else _BARE_LINE.sub("- ", body)
+    if is_markdown:
+        return body
+    return _BARE_LINE.sub("- ", _LABELLED_ITEMS.sub(lambda found: found[1] + indent(found[2], "  "), body))
+
+
+def _leads_in(text: str, *, is_item: bool) -> bool:
+    """Whether the list that follows an item, or a paragraph, would be misread without it."""
+    if _NEGATES.search(text):
+        return bool(is_item or _LEADS_IN.search(text) or len(text) <= _LONGEST_LABEL)
+    return is_item and bool(_LEADS_IN.search(text))
+
+
+def _heading(levels: dict[str, str]) -> str:
+    """The innermost heading below the title, after any above it that negates."""
+    kept = [
+        text.rstrip(":：")
+        for tag, text in levels.items()
+        if _NEGATES.search(text) or "h1" != tag == max(levels)
+    ]
+    return ": ".join(kept)
 
 
 def _list_lines(text: str, *, is_markdown: bool = True) -> Iterator[_Line | Skipped]:
@@ -58,24 +83,27 @@ def _list_lines(text: str, *, is_markdown: bool = True) -> Iterator[_Line | Skip
     offset = front.count("\n") + 3 if front else 1
     if front:
         yield Skipped("line 1", "It is front matter.")
-    parser = MarkdownIt("commonmark").disable(["code", "inline", "reference", "lheading"]).enable("table")
+    parser = MarkdownIt("commonmark").disable(["code", "inline", "reference"]).enable("table")
+    parser.disable([] if is_markdown else ["lheading"])
     tokens = parser.parse(_as_list(body, is_markdown=is_markdown))
     heading, depth = "", 0
+    levels: dict[str, str] = {}  # the open headings, by tag
     leads: list[str] = []  # by depth
     for index, token in enumerate(tokens):
         where = f"line {(token.map or [0])[0] + offset}"
         depth += token.nesting if token.type.startswith("list_item") else 0
         if token.type == "heading_open":
-            heading, leads = tokens[index + 1].content, []
+            levels = {tag: text for tag, text in levels.items() if tag < token.tag}
+            levels[token.tag] = tokens[index + 1].content
+            heading, leads = _heading(levels), []
             if not is_markdown:
                 yield Skipped(where, "It is a heading.")
-            if token.tag == "h1" and not _NEGATES.search(heading):
-                heading = ""
         elif token.type == "paragraph_open":
             own = _CHECK_BOX.sub("", tokens[index + 1].content)
             has_list = index + 3 < len(tokens) and tokens[index + 3].type.endswith("_list_open")
-            is_lead = has_list and _LEADS_IN.search(own) and (depth or _NEGATES.search(own))
-            leads = [*[*leads, *[""] * depth][:depth], own if is_lead else ""]
+            is_lead = has_list and _leads_in(own, is_item=depth > 0)
+            lead = own if _LEADS_IN.search(own) else f"{own.rstrip('.。')}:"
+            leads = [*[*leads, *[""] * depth][:depth], lead if is_lead else ""]
             if depth and not is_lead:
                 yield _Line(where, " ".join(filter(None, (*leads, own))), heading)
             elif not is_lead:
@@ -102,7 +130,7 @@ def read_list(path: Path) -> Iterator[Item | Skipped]:
 
 
 def _under_heading(line: _Line) -> str:
-    return f"{line.heading.rstrip(':：')}: {line.text}" if line.heading else line.text
+    return f"{line.heading}: {line.text}" if line.heading else line.text
 
 
 def read_claude_folder(path: Path) -> Iterator[Item | Skipped]:

@@ -16,6 +16,8 @@ _RUSSIAN = """
 тоже том ты у уже чего чем чему что чтобы эта эти это этого этой этом этот я
 """
 STOP_WORDS = frozenset((_ENGLISH + _RUSSIAN).split())
+# In capitals these are not stop words.
+ACRONYMS = frozenset(("AM", "CAN", "IT", "US", "WHO"))
 
 # Chinese particles, pronouns and question words; Japanese and Korean particles.
 STOP_CHARACTERS = frozenset(

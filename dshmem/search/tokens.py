@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import Stemmer
 
-from dshmem.search.lexicon import BASE_FORMS, STOP_CHARACTERS, STOP_WORDS
+from dshmem.search.lexicon import ACRONYMS, BASE_FORMS, STOP_CHARACTERS, STOP_WORDS
 
 # A word, or several joined as in an identifier, a path or a version. `C++` and `C#` keep their signs.
 _COMPOUND = re.compile(r"[^\W_]+(?:[-_./:@\\'’]+[^\W_]+)*(?:(?:\+\+|#)(?![^\W\d]))?")
@@ -74,7 +74,8 @@ def _fold(word: str) -> str:
 
 
 def _stems(words: list[str]) -> list[str]:
-    return [_stem(BASE_FORMS.get(w, w)[:_LONGEST_TERM]) for w in map(_fold, words) if w not in STOP_WORDS]
+    kept = [folded for word in words if (folded := _fold(word)) not in STOP_WORDS or word in ACRONYMS]
+    return [_stem(BASE_FORMS.get(word, word)[:_LONGEST_TERM]) for word in kept]
 
 
 @lru_cache(maxsize=1 << 14)
@@ -90,6 +91,8 @@ def _analyse(chunk: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
         for part in parts:
             humps = _HUMP.split(part)
             stems += _stems([part, *humps] if len(humps) > 1 else humps)
+            if len(humps) > 2 and humps[-1][0].isdigit():  # MySQL8 is MySQL too
+                stems += _stems(["".join(humps[:-1])])
         if len(parts) > 1:
             compounds.append(_fold(compound)[:_LONGEST_TERM])
     return tuple(stems), tuple(compounds)

@@ -125,6 +125,11 @@ def is_cherry_picking(work_tree: Path) -> bool:
     return bool(ask(work_tree, "rev-parse", "-q", "--verify", "CHERRY_PICK_HEAD"))
 
 
+def had_base(directory: Path, name: str) -> bool:
+    """Whether a conflicted file was, at some point of this branch, what the merge takes for its base."""
+    return bool(run(directory, "log", "-1", "--format=%H", f"--find-object=:1:./{name}", "HEAD", "--", name))
+
+
 def remotes(work_tree: Path) -> list[str]:
     lines = ask(work_tree, "config", "--get-regexp", r"^remote\..*\.url$").splitlines()
     return [line.partition(" ")[2] for line in lines]

@@ -134,18 +134,20 @@ class Tier:
         if undisturbed:
             self._stamp = self._created_at = self._take_stamp()
 
-    def undo(self) -> Commit:
-        """Take back the newest commit, to the exact earlier bytes."""
-        with self.locked():
-            commit = next(iter(self.history.commits()), None)
-            if commit is None:
-                raise nothing_to_undo()
-            if reason := self._why_not_undo(commit):
-                hint = "Use dshmem update or git instead, or give --tier for the other tier's last change."
-                raise DshmemError("MEMORY_UNDO_REFUSED", reason, hint)
-            self.commit(commit.before, None)
-            commit.path.unlink()
-            return commit
+    def undoable(self) -> Commit:
+        """While `locked`: the newest commit, or the reason why it cannot be taken back."""
+        commit = next(iter(self.history.commits()), None)
+        if commit is None:
+            raise nothing_to_undo()
+        if reason := self._why_not_undo(commit):
+            hint = "Use dshmem update or git instead, or give --tier for the other tier's last change."
+            raise DshmemError("MEMORY_UNDO_REFUSED", reason, hint)
+        return commit
+
+    def undo(self, commit: Commit) -> None:
+        """While `locked`: take back the `undoable` commit, to the exact earlier bytes."""
+        self.commit(commit.before, None)
+        commit.path.unlink()
 
     def has_committed_local_files(self) -> bool:
         with suppress(DshmemError):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -50,7 +50,13 @@ def undo(workspace: Workspace, only: str | None) -> list[Change]:
     last, _ = max(newest, key=lambda pair: pair[0].path.name)
     # An import that wrote to both tiers is one change.
     chosen = [t for c, t in newest if c is last or (c.at == last.at and c.origin == last.origin == "import")]
-    return [change for tier in chosen for change in _undone(tier, tier.undo())]
+    with ExitStack() as locks:
+        for tier in chosen:
+            locks.enter_context(tier.locked())
+        commits_of = {tier: tier.undoable() for tier in chosen}  # a refusal by one leaves both as they are
+        for tier, commit in commits_of.items():
+            tier.undo(commit)
+    return [change for tier, commit in commits_of.items() for change in _undone(tier, commit)]
 
 
 def _undone(tier: Tier, commit: Commit) -> Iterator[Change]:

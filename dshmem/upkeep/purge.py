@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from dshmem.cache import clear_caches
+from dshmem.cache import cache_directory, clear_caches
 from dshmem.domain import fold
+from dshmem.domain.entry import TIERS
+from dshmem.domain.plan import is_native_id
 from dshmem.domain.text import comparable
 from dshmem.errors import DshmemError
 from dshmem.learning.state import LearningState
@@ -18,10 +20,16 @@ from dshmem.store.tier import Tier
 from dshmem.upkeep.log import versions
 from dshmem.workspace import Workspace
 
+_NEVER_IN_REACH = (
+    "git history and other clones, if the entry was ever committed",
+    "dsh's own session logs, and the model provider, if a session ever saw it",
+)
+
 
 class Purged(NamedTuple):
     id: str
-    tier: str
+    tier: str | None
+    """None for an entry that `undo` had already taken back."""
     out_of_reach: list[str]
 
 
@@ -29,7 +37,9 @@ class _Traces:
     """The ids and wordings to look for."""
 
     def __init__(self, entry_id: str, texts: set[str]) -> None:
-        self.needles = {entry_id}
+        # An id that a person made up, such as `ci`, is also part of other words.
+        self.needles = {entry_id if _is_derived_id(entry_id) else f"[{entry_id}]".casefold()}
+        self._keys = {entry_id, *(f"{tier}:{entry_id}" for tier in TIERS)}
         self.add(texts)
 
     def add(self, texts: set[str]) -> None:
@@ -43,11 +53,24 @@ class _Traces:
         if not isinstance(value, str):
             return False
         haystack = comparable(value)
-        return any(needle in haystack for needle in self.needles)
+        return value in self._keys or any(needle in haystack for needle in self.needles)
+
+
+def _is_derived_id(entry_id: str) -> bool:
+    return is_native_id(entry_id) and len(entry_id) > 12
 
 
 def purge(workspace: Workspace, prefix: str, only: str | None) -> Purged:
-    tier, entry_id = _locate(workspace, prefix, only)
+    try:
+        tier, entry_id = _locate(workspace, prefix, only)
+    except DshmemError as error:
+        if error.code != "MEMORY_ENTRY_NOT_FOUND" or only or not _is_left_over(workspace, prefix):
+            raise
+        logged = LearningState(workspace).logbook.read()
+        _erase_state(workspace, _Traces(prefix, {r["text"] for r in logged if r.get("id") == prefix}))
+        return Purged(
+            prefix, None, ["an entry with this id in another repository or branch", *_NEVER_IN_REACH]
+        )
     if newer := [p for p in tier.problems() if p.code == "MEMORY_STORE_FORMAT" and entry_id in p.path]:
         raise DshmemError("MEMORY_STORE_FORMAT", newer[0].message, newer[0].remedy)
     with tier.locked():
@@ -61,7 +84,6 @@ def purge(workspace: Workspace, prefix: str, only: str | None) -> Purged:
             with other.locked():
                 _erase(other, ids)
     _erase_state(workspace, traces)
-    clear_caches()
     return Purged(entry_id, tier.name, _out_of_reach(workspace, tier, entry_id, traces))
 
 
@@ -75,6 +97,13 @@ def _locate(workspace: Workspace, prefix: str, only: str | None) -> tuple[Tier, 
         if error.code != "MEMORY_ENTRY_NOT_FOUND" or len(found) != 1:
             raise
         return found[0]
+
+
+def _is_left_over(workspace: Workspace, entry_id: str) -> bool:
+    """After `undo` neither a tier nor its history knows the id, but a cache, a session or a log may."""
+    state = workspace.state_directory
+    paths = (*cache_directory().glob("*/*"), *state.glob("sessions/*"), *state.glob("logs/*"))
+    return _is_derived_id(entry_id) and any(entry_id.encode() in path.read_bytes() for path in paths)
 
 
 def _deleted_with(tier: Tier, digests: set[str]) -> set[str]:
@@ -99,13 +128,11 @@ def _erase_state(workspace: Workspace, traces: _Traces) -> None:
             if not traces.occur_in(orjson.loads(path.read_bytes())):
                 continue
         path.unlink(missing_ok=True)
+    clear_caches()
 
 
 def _out_of_reach(workspace: Workspace, tier: Tier, entry_id: str, traces: _Traces) -> list[str]:
-    places = [
-        "git history and other clones, if the entry was ever committed",
-        "dsh's own session logs, and the model provider, if a session ever saw it",
-    ]
+    places = list(_NEVER_IN_REACH)
     if entry_id in tier.snapshot.bottom_layer:
         places.append(f"{tier.layout.single_file} and its history/ folder, which dshmem never writes")
     else:

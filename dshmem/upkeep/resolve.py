@@ -48,7 +48,8 @@ def resolve(workspace: Workspace, choose: Callable[[Conflict], Side | None]) -> 
     for file_id, whole in sorted(_conflicted_files(tier).items()):
         entry_id, stages, kept = _without_false_rename(tier, file_id, whole)
         base, ours, theirs = (parse_leniently(stages.get(stage)) for stage in (1, 2, 3))
-        side, reason = settle(base, ours, theirs, picking=picking)
+        skips_base = picking and 1 in stages and not git.had_base(tier.layout.entries, f"{file_id}.json")
+        side, reason = settle(base, ours, theirs, skips_base=skips_base)
         if parse_leniently(read_entry(tier.layout.entry(entry_id))) not in (None, ours, theirs):
             side, reason = None, "you have already edited the file; git add it to keep that"
         conflict = Conflict(entry_id, ours, theirs, reason)
