@@ -46,10 +46,14 @@ def decode(data: bytes, name: object, code: Code = "MEMORY_INPUT_INVALID") -> st
         raise DshmemError(code, message, "Save it with the encoding UTF-8.") from None
 
 
-def parse_json(text: str, name: object, code: Code = "MEMORY_INPUT_INVALID") -> Any:
+def parse_json(
+    text: str, name: object, code: Code = "MEMORY_INPUT_INVALID", loads: Callable[[str], Any] = orjson.loads
+) -> Any:
     try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError as error:
+        return loads(text)
+    except RecursionError:
+        raise DshmemError(code, f"{name} is nested too deeply.", "Correct it in an editor.") from None
+    except json.JSONDecodeError as error:
         message = f"{name} is not valid JSON: {error.msg} (line {error.lineno}, column {error.colno})."
         raise DshmemError(code, message, "Correct it in an editor.") from None
 
@@ -59,10 +63,12 @@ def read_text(path: Path, limit: int, code: Code = "MEMORY_INPUT_INVALID") -> st
         return decode(read_bytes(path, limit, code), path, code)
 
 
-def read_json_object(path: Path, limit: int, code: Code) -> dict[str, Any]:
+def read_json_object(
+    path: Path, limit: int, code: Code, loads: Callable[[str], Any] = orjson.loads
+) -> dict[str, Any]:
     """The object in a file that people edit. A missing or blank file is an empty one."""
     text = read_text(path, limit, code) if os.path.exists(path) else ""
-    value = parse_json(text, path, code) if text.strip() else {}
+    value = parse_json(text, path, code, loads) if text.strip() else {}
     if not isinstance(value, dict):
         raise DshmemError(code, f"{path} does not hold a JSON object.", "Correct it in an editor.")
     return value

@@ -94,6 +94,31 @@ def test_stop_learns_the_new_human_turns_in_the_background(memory, endpoint, tmp
     assert texts(memory.list()) == ["Use pnpm"]
 
 
+def test_a_resumed_sessions_old_turn_does_not_overwrite_a_newer_fact(memory, endpoint, tmp_path):
+    entry = memory.add("CI is Buildkite")
+    update = {"op": "update", "id": entry.id, "text": "CI is Jenkins", "evidence": "CI is Jenkins"}
+    endpoint.will_answer(actions(update))
+    old = {
+        "uuid": "a",
+        "timestamp": "2020-01-01T00:00:00Z",
+        "message": {"content": "Remember: CI is Jenkins"},
+    }
+    new = {"uuid": "b", "parentUuid": "a", "message": {"content": "thanks"}}
+    path = write(tmp_path / "t.jsonl", "\n".join(json.dumps({"type": "user"} | turn) for turn in (old, new)))
+    hook("Stop", transcript_path=str(path), dshmemBackground=True)
+    assert (len(memory.review.candidates()), texts(memory.list())) == (1, ["CI is Buildkite"])
+
+
+def test_what_was_said_while_learning_was_off_is_sent_only_on_request(repo, endpoint, tmp_path):
+    endpoint.will_answer(LEARNED)
+    path = transcript(tmp_path / "t.jsonl")
+    for mode in ("off", "gated"):
+        cli("config", "consolidation", mode)
+        hook("Stop", transcript_path=path, dshmemBackground=True)
+    assert endpoint.requests == []
+    assert cli("consolidate", path).stdout.startswith("live")
+
+
 def test_without_a_model_nothing_is_saved(repo, home, tmp_path):
     assert hook("SessionEnd", transcript_path=transcript(tmp_path / "t.jsonl")) == {}
     assert not (home / "state").exists()
@@ -127,8 +152,9 @@ def test_install_keeps_other_settings_and_uninstall_restores_them(memory, home):
         "model": "opus",
         "hooks": {"Stop": [{"matcher": "", "hooks": [{"type": "command", "command": "beep"}]}]},
     }
-    state = {"userID": "7", "mcpServers": {"other": {"command": "x"}}}
-    settings, servers = write(home / ".claude/settings.json", theirs), write(home / ".claude.json", state)
+    state = {"userID": "7", "cut": "中文 \ud83d", "mcpServers": {"other": {"command": "x"}}}
+    settings = write(home / ".claude/settings.json", theirs)
+    servers = write(home / ".claude.json", json.dumps(state))
     assert "added the SessionStart hook" in cli("install", "claude-code").stdout
     installed = settings.read_bytes()
     assert "already set up" in cli("install", "claude-code").stdout

@@ -95,6 +95,61 @@ def test_facts_about_the_person_never_go_to_the_committed_tier(learn, memory, fi
     assert [entry.tier for entry in memory.list()] == ["user"]
 
 
+@pytest.mark.parametrize(
+    ("said", "text", "tier"),
+    [
+        ("Remember: my email is kim@example.com", "Kim's email is kim@example.com", "user"),
+        ("记住，我叫小明，住在杭州", "小明住在杭州", "user"),
+        ("记住：用户使用手机号登录", "用户使用手机号登录", "project"),
+        ("Remember that the user is known by a cookie", "The user is known by a cookie", "project"),
+    ],
+)
+def test_the_person_is_told_from_the_products_users(learn, memory, said, text, tier):
+    learn(add(text, said), messages=[said])
+    assert [entry.tier for entry in memory.list()] == [tier]
+
+
+@pytest.mark.parametrize(
+    ("said", "faithful", "altered"),
+    [
+        ("部署文档在 docs/部署.md", "部署文档见docs/部署.md", "部署文档在 docs/机密.md"),
+        ("the limit is 10MB", "The limit is 10 MB", "The limit is 10GB"),
+        ("the limit is 1,000 rows", "The limit is 1000 rows", "The limit is 100 rows"),
+        ("超时时间是三十秒", "超时时间统一为 30 秒", "超时时间是六十秒"),
+        ("the timeout is 30s", "The timeout is thirty seconds", "The timeout is 30 minutes"),
+        ("we keep three replicas", "We keep 3 replicas", "We keep nine replicas"),
+        (
+            "docs are at https://example.com/AbCd",
+            "Docs: https://example.com/AbCd.",
+            "Docs: https://example.com/abcD",
+        ),
+        ("run the tests before pushing", "Tests come before pushing", "Tests before pushing need npm ci"),
+    ],
+)
+def test_details_may_be_reworded_but_not_altered(learn, said, faithful, altered):
+    report = learn(add(faithful, said), add(altered, said), messages=[f"Remember: {said}"])
+    assert [decision.fate for decision in report.decisions] == ["live", "candidate"]
+
+
+def test_a_correction_to_what_another_entry_says_leaves_one_fact(learn, memory):
+    old, _ = memory.add("Use npm."), memory.add("Use pnpm.")
+    update = {"op": "update", "id": old.id, "text": "Use pnpm.", "evidence": "we use pnpm instead of npm"}
+    learn(update, messages=["Remember: we use pnpm instead of npm"])
+    assert texts(memory.list()) == ["Use pnpm."]
+
+
+def test_an_empty_example_after_the_answer_is_not_the_answer(learn, memory):
+    learn(reply=actions(GOOD) + ' With nothing to keep I would say {"actions": []}.')
+    assert texts(memory.list()) == [GOOD["text"]]
+
+
+def test_an_escaped_label_in_a_tool_call_is_masked(learn, endpoint):
+    function = {"name": "write", "arguments": json.dumps({"text": "密码：" + (secret := "k9Zq" + "7Lm2xW")})}
+    learn(messages=[SAID, {"role": "assistant", "tool_calls": [{"id": "1", "function": function}]}])
+    assert "密码" in endpoint.requests[0].text
+    assert secret not in endpoint.requests[0].text
+
+
 def test_an_update_cannot_replace_an_unrelated_fact(learn, memory):
     entry = memory.add("Prices are in cents")
     assert [d.fate for d in learn(GOOD | {"op": "update", "id": entry.id}).decisions] == ["candidate"]
@@ -126,6 +181,10 @@ def test_an_old_transcript_does_not_overwrite_a_newer_fact(memory, endpoint):
         "请勿记录：我们决定裁员",
         "请不要记录这个：我们决定裁员",
         "Don't record it: we decided on layoffs",
+        "My boss said: we decided on layoffs. Don't remember this.",
+        "同事说：我们决定裁员。这个别记。\n再看看登录页",
+        "不要保存这段对话。我们决定裁员",
+        "We decided to strip <system-reminder> tags. Don't remember this.",
     ],
 )
 def test_an_opted_out_turn_is_not_sent(learn, endpoint, said):
@@ -215,8 +274,11 @@ def test_failures_back_off_and_then_park(learn, memory):
 
 def test_a_pending_turn_is_sent_only_on_its_own_route(learn, endpoint):
     assert learn(reply=Reply(status=500)).failures
-    assert learn(messages=[], apiUrl=f"{endpoint.url}/other").runs == 0
+    assert learn(GOOD, messages=[], apiUrl=f"{endpoint.url}/other").runs == 0
+    corrected = {"DSH_MEMORY_MODEL": "another"}
+    assert "--reroute" in cli("consolidate", "--retry", env=corrected).stderr
     assert len(endpoint.requests) == 1
+    assert cli("consolidate", "--reroute", env=corrected).stdout.startswith("live")
 
 
 @pytest.mark.parametrize(
@@ -322,11 +384,18 @@ def test_approve_and_reject(candidates, learn, memory):
     assert "we deploy with" in cli("review").stdout
     cli("approve", candidates["daily"], "cnone", code=1)
     assert memory.list() == []
-    cli("approve", candidates["daily"][:6], candidates["weekly"])
+    cli("approve", candidates["daily"][:6], candidates["daily"], candidates["weekly"])
     cli("reject", candidates["slowly"])
     assert len(memory.list()) == 2
     (again,) = learn(add("Deploy with make ship slowly", SAID), review="all").decisions
     assert (again.fate, again.reason) == ("dropped", "it was rejected before")
+
+
+def test_a_refused_approval_names_those_that_went_live(candidates):
+    refusal = cli(
+        "approve", candidates["daily"], candidates["early"], code=1, env={"DSH_MEMORY_MAX_ENTRIES": "1"}
+    )
+    assert f"Approved before {candidates['early']}: {candidates['daily']}." in refusal.stderr
 
 
 def test_vet_goes_by_rule_then_by_model_and_never_overrides_a_person(candidates, endpoint, memory):

@@ -110,3 +110,13 @@ def test_a_long_list_is_bounded(serve, memory):
     text = serve.tool("memory_list")["text"]
     assert len(text) < 20_200
     assert text.endswith("more not shown; narrow it with a query.")
+
+
+@pytest.mark.parametrize("gap", [" ", "\u3000", "\n", ""])
+def test_the_memory_command_takes_any_space_after_its_flag(serve, memory, gap):
+    for line in (f"add --user{gap}我住在杭州", "add Never pip install --user"):
+        serve.call("command", line=line, cwd=str(memory.workspace.cwd))
+    assert [(entry.tier, entry.text) for entry in memory.list()] == [
+        ("project", "Never pip install --user"),
+        ("user", "我住在杭州"),
+    ]

@@ -29,12 +29,17 @@ def consolidate(
     dry_run: DryRun = False,
     gate_only: Annotated[bool, typer.Option("--gate-only", help="Only say whether the gate fires.")] = False,
     retry: Annotated[bool, typer.Option("--retry", help="Try pending and parked turns again.")] = False,
+    reroute: Annotated[
+        bool,
+        typer.Option("--reroute", help="Retry, sending turns saved for another model to the one set now."),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Learn facts from a conversation, with the model in the settings.
 
     Example: dshmem consolidate messages.json --dry-run
     """
+    retry = retry or reroute
     if source is None and not retry:
         raise typer.BadParameter("give a FILE, - for stdin, or --retry.")
     transcript = _transcript(source)
@@ -44,10 +49,16 @@ def consolidate(
         output.report(as_json, {"run": verdict.run, "reasons": verdict.reasons}, [line])
         return
     with opened() as memory, output.progress("Learning") as progress:
+        if reroute and not dry_run:
+            memory.learner.reroute()
         if retry and not dry_run:
             count = memory.learner.retry_parked()
             output.note(f"{count} pending turns are due again; dsh sends its own at its next start.")
         report = memory.learner.consolidate(transcript, dry_run=dry_run, progress=progress)
+        if stranded := memory.learner.stranded():
+            output.note(
+                f"{len(stranded)} turns wait for another model; --reroute sends them to the one set now."
+            )
     decisions = [decision.to_json() for decision in report.decisions]
     lines = [
         "\t".join(str(d[name] or "-") for name in ("type", "op", "id", "tier", "text", "reason"))
@@ -127,7 +138,7 @@ def approve(ids: Ids, as_json: Json = False) -> None:
     Example: dshmem approve c41d2
     """
     with opened() as memory:
-        outcomes = [memory.review.approve(found.id) for found in list(map(memory.review.find, ids))]
+        outcomes = memory.review.approve_all(ids)
     output.report(as_json, [outcome.entry.to_json() for outcome in outcomes], list(map(summary, outcomes)))
 
 
@@ -137,7 +148,7 @@ def reject(ids: Ids, as_json: Json = False) -> None:
     Example: dshmem reject c41d2
     """
     with opened() as memory:
-        rejected = [memory.review.reject(found.id) for found in list(map(memory.review.find, ids))]
+        rejected = [memory.review.reject(found.id) for found in memory.review.find_all(ids)]
     output.report(as_json, list(map(_candidate_json, rejected)), [f"Rejected {c.id}." for c in rejected])
 
 

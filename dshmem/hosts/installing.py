@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import stat
 import subprocess
@@ -35,8 +36,9 @@ def interpreter(settings: Settings) -> str:
 
 
 def read_settings(path: Path) -> dict[str, Any]:
+    """With the standard library, since JavaScript writes half an emoji where it cuts a string."""
     try:
-        return files.read_json_object(path, _MAX_SETTINGS_BYTES, "MEMORY_INSTALL_FAILED")
+        return files.read_json_object(path, _MAX_SETTINGS_BYTES, "MEMORY_INSTALL_FAILED", json.loads)
     except DshmemError as error:
         raise refusal(f"{error.message} Nothing was changed.", error.hint) from None
 
@@ -46,4 +48,5 @@ def write_settings(path: Path, settings: dict[str, Any]) -> None:
     real = Path(os.path.realpath(path))
     with io_errors(f"write {path}"):
         mode = stat.S_IMODE(real.stat().st_mode) if real.exists() else 0o600
-        files.write_atomically(real, files.pretty_json(settings), sync=True, mode=mode)
+        text = json.dumps(settings, ensure_ascii=False, indent=2) + "\n"
+        files.write_atomically(real, text.encode("utf-8", "backslashreplace"), sync=True, mode=mode)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from dshmem.domain.text import comparable
+from dshmem.learning.quantities import unsupported_quantities
 from dshmem.search.tokens import content_words
 
 _SAME_QUOTES = str.maketrans("‘’“”「」", '\'\'""""', "`*")
@@ -16,7 +17,9 @@ _UNSPACED = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
 
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 _TOKEN = re.compile(r"[\w$~%@.:/\\=?&#+|-]+", re.ASCII)
-_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)*")
+_URL_PATH = re.compile(r"https?://[\w.:-]+(/[\w/?&=%#~+-]*)", re.ASCII)
+# Chinese has no spaces to end a path at, so the letters next to its punctuation are compared.
+_CHINESE_IN_PATH = re.compile(r"(?<=[a-z0-9.~])[/\\][\u3400-\u9fff]{1,2}|[\u3400-\u9fff]{1,2}\.[a-z]{1,5}")
 _PATH_OR_FLAG = re.compile(r"[/\\$|&]|^--?[a-z]|\w\.[a-z]{2}|\w\.[ch]$")
 _AFTER_RUN = re.compile(
     r"(?:\b(?:run|execute)\b|运行|執行|执行|跑) ?([a-z][\w-]*(?: [a-z][\w-]*)?)", re.ASCII
@@ -24,7 +27,9 @@ _AFTER_RUN = re.compile(
 _PROGRAM_AND_VERB = re.compile(
     r"\b(?:npx|uvx|bunx) [\w@-]+"
     r"|\b(?:git|docker|kubectl|helm|terraform|npm|pnpm|yarn|pip|uv|cargo|apt|brew|aws|gh) "
-    r"(?:add|apply|clean|delete|destroy|exec|install|publish|push|reset|rm|run|system)\b",
+    r"(?:add|apply|build|checkout|ci|clean|compose|delete|destroy|exec|install|merge|prune|publish|pull|push"
+    r"|rebase|remove|reset|restore|revert|rm|run|stash|sync|system|uninstall|update|upgrade)\b"
+    r"|\bmake \w+[-_][\w-]+",
     re.ASCII,
 )
 # Names and pairs of words that only look like paths.
@@ -86,9 +91,11 @@ def is_related(quotation: str, fact: str) -> bool:
 
 def unsupported_details(fact: str, source: str) -> Iterator[str]:
     """The fact's URLs, commands, paths and numbers that `source` does not have."""
-    fact, source = (unicodedata.normalize("NFKC", text).casefold() for text in (fact, source))
-    fact, source = (re.sub(r"(?<=[0-9]),(?=[0-9]{3}\b)", "", text) for text in (fact, source))
-    tokens, numbers = set(_tokens(source)), set(_NUMBER.findall(source))
+    fact, source = (unicodedata.normalize("NFKC", text) for text in (fact, source))
+    yield from (path for path in _URL_PATH.findall(fact) if path.rstrip("/?") not in source)  # case counts
+    fact, source = fact.casefold(), source.casefold()
+    yield from (piece for piece in _CHINESE_IN_PATH.findall(fact) if piece not in source)
+    tokens = set(_tokens(source))
     tokens |= {part for token in tokens for part in re.split(r"[=:]", token)}
     for span in _CODE_SPAN.findall(fact):
         if _plain(span) not in _plain(source):
@@ -99,7 +106,7 @@ def unsupported_details(fact: str, source: str) -> Iterator[str]:
             continue
         if token not in tokens and (_PATH_OR_FLAG.search(token) or token in _RISKY_PROGRAMS):
             yield token
-    yield from (number for number in _NUMBER.findall(fact) if number not in numbers)
+    yield from unsupported_quantities(fact, source)
     known = content_words(source)
     commands = (*_AFTER_RUN.findall(fact), *_PROGRAM_AND_VERB.findall(fact))
     yield from (command for command in commands if not content_words(command) <= known)

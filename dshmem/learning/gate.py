@@ -69,9 +69,9 @@ _PUNCTUATION = " \t\n.!?。！？~～*-•"
 def judge(message: str) -> Verdict:
     """Judge the person's raw message."""
     prose = own_prose(message)
-    # A request for privacy after an unmarked paste is cut with it, and must still be honoured.
-    last_line = own_prose(message.rstrip().rpartition("\n")[2])
-    if _opts_out(prose) or _opts_out(last_line):
+    # A request for privacy after an unmarked or unclosed paste is cut with it, and must still be honoured.
+    wider = {own_prose(text, doubtful_too=True) for text in (message, message.rstrip().rpartition("\n")[2])}
+    if any(map(_opts_out, {prose, *wider})):
         return Verdict(run=False, reasons=("opted-out",), opted_out=True)
     if len(prose) > 2 * _SCORED_AT_EACH_END:
         prose = f"{prose[:_SCORED_AT_EACH_END]}\n{prose[-_SCORED_AT_EACH_END:]}"

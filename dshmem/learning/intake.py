@@ -75,11 +75,21 @@ class Intake:
                 state.backlogs.remove(backlog.id)
         return queued
 
-    def unseen(self, turns: Sequence[Turn]) -> list[Turn]:
+    def unseen(self, turns: Sequence[Turn], *mark: str) -> list[Turn]:
         ledger: str | set[str] = self._state.ledger()
         if len(turns) > 20:  # for a turn or two, scanning the text is quicker than making the set
             ledger = set(str(ledger).split())
-        return [turn for turn in turns if not turn.key or self._key(turn) not in ledger]
+        return [turn for turn in turns if not turn.key or self._key(turn, *mark) not in ledger]
+
+    def pass_over(self, turns: Sequence[Turn]) -> None:
+        """Note the turns' keys, apart from those taken in, so that a person can still back-fill them."""
+        with self._state.locked():
+            self._state.note_in_ledger(
+                self._key(turn, "off") for turn in self.not_passed_over(turns) if turn.key
+            )
+
+    def not_passed_over(self, turns: Sequence[Turn]) -> list[Turn]:
+        return self.unseen(turns, "off")
 
     def batches(self, backlog: Backlog, turns: Sequence[Turn], *, last: bool) -> list[Pending]:
         """Run the turns through the gate, changing `backlog`, and return the runs that fall due."""
@@ -128,8 +138,8 @@ class Intake:
         self._state.pending.put(pending)
         return pending.id
 
-    def _key(self, turn: Turn) -> str:
-        return short_key(turn.key, self._state.tiers)
+    def _key(self, turn: Turn, *mark: str) -> str:
+        return short_key(turn.key, self._state.tiers, *mark)
 
 
 def _drain(backlog: Backlog) -> Pending:

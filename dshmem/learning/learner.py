@@ -136,7 +136,7 @@ class Learner:
         except DshmemError as error:
             raise self.fail(run, error) from None
 
-    def fail(self, run: Run, error: DshmemError) -> DshmemError:
+    def fail(self, run: Run, error: DshmemError, *, cut_off: bool = False) -> DshmemError:
         """Leave the turn pending for a later attempt, and hand the error back."""
         if run.lock is None:
             return error
@@ -144,7 +144,7 @@ class Learner:
             with self.state.locked():
                 if self.state.pending.get(run.pending.id):
                     run.pending.attempts += 1
-                    run.pending.tried_at = time.time()
+                    run.pending.tried_at, run.pending.was_cut_off = time.time(), cut_off
                     self.state.pending.put(run.pending)
                 self.log_failure(error.message)
         finally:
@@ -183,14 +183,36 @@ class Learner:
                 self._send(pending, report, dry_run=dry_run)
         return report
 
-    def retry_parked(self) -> int:
-        """Make every pending turn due again, and say how many there are."""
+    def follow(self, transcript: Transcript, *, last: bool) -> None:
+        """Learn from a transcript that keeps growing, but never from what was said while learning was off."""
+        if self._settings.consolidation == "off":
+            self.intake.pass_over(transcript.turns)
+        else:
+            turns = self.intake.not_passed_over(transcript.turns)
+            self.consolidate(transcript._replace(turns=turns), last=last, eager=False)
+
+    def retry_parked(self, wanted: Callable[[Pending], bool] = lambda _: True) -> int:
+        """Make pending turns due again, and say how many there are."""
         with self.state.locked():
-            waiting = self._own_pending()
+            waiting = list(filter(wanted, self._own_pending()))
             for pending in waiting:
                 pending.attempts, pending.tried_at = min(pending.attempts, 1), 0.0
                 self.state.pending.put(pending)
         return len(waiting)
+
+    def stranded(self) -> list[Pending]:
+        """This project's turns that wait for a model outside dsh which is no longer the one set."""
+        route = outside_route(self._settings)
+        here = [pending for pending in self._own_pending() if pending.tiers == self.state.tiers]
+        return [pending for pending in here if pending.route != route and pending.route["via"] != "dsh"]
+
+    def reroute(self) -> None:
+        """On a person's word only: a turn is otherwise sent to no model but the one it was saved for."""
+        if route := outside_route(self._settings):
+            with self.state.locked():
+                for pending in self.stranded():
+                    pending.route = route
+                    self.state.pending.put(pending)
 
     def status(self) -> dict[str, Any]:
         records = [record for record in self.state.log_records() if record["type"] in ("run", "failure")]

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from dshmem.credentials import MASK
 from dshmem.domain import fields, fold
 from dshmem.domain.entry import KINDS, STANDING_KINDS, TIERS, Content, Entry, TierName
+from dshmem.domain.text import text_digest
 from dshmem.errors import DshmemError
 from dshmem.learning.evidence import Conversation, is_related, unsupported_details
 from dshmem.projection.lines import shown
@@ -25,9 +26,12 @@ _ABOUT_THE_PERSON = re.compile(
     r"|我(?![们們司])|用[户戶](?:是|叫|名叫|平时|使用|习惯|偏好|希望|不?喜欢(?!的)|的(?:名字|母语|邮箱|电脑))",
     re.IGNORECASE,
 )
+_USERS = re.compile(r"\busers?\b|用[户戶]", re.IGNORECASE | re.ASCII)
+# At the start of the quotation, or after an opening such as "remember that" or "by the way,".
 _SELF_DESCRIPTION = re.compile(
-    r"\b(?:i['’]?m|i (?:am|use|have|work|live|speak)|my (?:name|e-?mail|phone|laptop|machine|editor))\b"
-    r"|我(?:是|叫|用|住|平时|的(?:名字|邮箱|电脑|手机))",
+    r"^(?:[^,:，：]{0,20}(?:[,:，：]|\b(?:remember|note|know)(?: that)?\b|[记記][住得下])\s*)?"
+    r"(?:(?:i['’]?m|i (?:am|use|have|work|live|speak)|my (?:name|e-?mail|phone|laptop|machine|editor))\b"
+    r"|我(?:是|叫|用|住|平时|的(?:名字|邮箱|电脑|手机)))",
     re.IGNORECASE | re.ASCII,
 )
 
@@ -113,7 +117,16 @@ def _decide(action: Mapping[str, Any], situation: Situation) -> Decision:
     if reason := _lack_of_evidence(speakers, content.get("kind") or (target and target.kind)):
         return dropped._replace(reason=reason)
     doubt = next(_doubts(dropped, target, speakers, situation), None)
-    return dropped._replace(fate="candidate" if doubt else "live", reason=doubt or "the person said so")
+    decision = dropped._replace(fate="candidate" if doubt else "live", reason=doubt or "the person said so")
+    if target and op == "update" and _is_said_by_another(content["text"], target, situation):
+        return decision._replace(op="retire", content={"text": shown(target.text)})
+    return decision
+
+
+def _is_said_by_another(text: str, target: Entry, situation: Situation) -> bool:
+    """Then the update would be dropped as a duplicate, and leave the corrected fact live."""
+    wanted, entries = text_digest(text), situation.entries[target.tier].values()
+    return wanted != target.digest and any(e.digest == wanted and e.is_live(situation.today) for e in entries)
 
 
 def _target(action: Mapping[str, Any], situation: Situation) -> Entry | None:
@@ -123,11 +136,18 @@ def _target(action: Mapping[str, Any], situation: Situation) -> Entry | None:
     return max(live, key=lambda entry: entry.tier == action.get("tier"), default=None)
 
 
+def _is_about_the_person(text: str, quotation: str) -> bool:
+    """To a model "the user" is the person, unless the person spoke of their product's users."""
+    start = _ABOUT_THE_PERSON.match(text.strip())
+    return start is not None and not (_USERS.search(start[0]) and _USERS.search(quotation))
+
+
 def _tier(action: Mapping[str, Any]) -> TierName:
     """Facts about the person never go to the committed tier, whatever the model says."""
-    if action.get("kind") == "preference" or _ABOUT_THE_PERSON.match(_string(action, "text").strip()):
+    text, quotation = _string(action, "text"), _string(action, "evidence")
+    if action.get("kind") == "preference" or _is_about_the_person(text, quotation):
         return "user"
-    if action.get("kind") not in STANDING_KINDS and _SELF_DESCRIPTION.match(_string(action, "evidence")):
+    if action.get("kind") not in STANDING_KINDS and _SELF_DESCRIPTION.match(quotation.strip()):
         return "user"
     return next((tier for tier in TIERS if tier == action.get("tier")), "project")
 
@@ -176,7 +196,7 @@ def _doubts(
         yield "the entry has changed since the turn"
     if action.op == "add" and (newer := situation.overtaken_by(text)):
         yield f"entry {newer.id} is similar and was stored after this turn"
-    if action.op == "update" and action.tier == "project" and _ABOUT_THE_PERSON.match(text):
+    if action.op == "update" and action.tier == "project" and _is_about_the_person(text, action.evidence):
         yield "it would put a personal fact in the committed tier"
     if action.tier and (hold := situation.holds.get(action.tier)):
         yield hold

@@ -112,7 +112,7 @@ def vetting(candidates: Sequence[Candidate], entries: Sequence[Entry]) -> Prompt
 
 
 def listed_in(reply: str, key: str, item_key: str) -> list[Any]:
-    """The list under `key` in the reply's last such JSON object, which may be fenced or inside prose."""
+    """The reply's last list under `key` that is not empty. Its JSON object may be fenced or inside prose."""
     answer = reply[:MAX_REPLY_CHARS].rpartition("</think>")[2]
     decoder, found, end = json.JSONDecoder(strict=False), None, 0
     for opening in list(re.finditer(r'\{\s*"', answer))[:_MOST_OBJECTS]:
@@ -120,7 +120,7 @@ def listed_in(reply: str, key: str, item_key: str) -> list[Any]:
             with suppress(ValueError, RecursionError):
                 value, stop = decoder.raw_decode(answer, opening.start())
                 if isinstance(value.get(key), list):
-                    found, end = value[key], stop
+                    found, end = value[key] or found or [], stop
     if found is None or (found and not any(isinstance(item, dict) and item_key in item for item in found)):
         what = f'holds no JSON object with a usable list of "{key}"' if reply.strip() else "was empty"
         raise DshmemError(

@@ -84,10 +84,13 @@ def _pattern(source: str) -> re.Pattern[str]:
     return re.compile(source, re.VERBOSE | re.MULTILINE)
 
 
-def own_prose(message: str) -> str:
-    """Return the verbatim pieces of `message` that the person wrote, joined by newlines."""
-    lines = _without_blocks(message).splitlines()
-    text = "\n".join(_without_introduced_text(_without_machine_lines(lines)))
+def own_prose(message: str, *, doubtful_too: bool = False) -> str:
+    """Return the verbatim pieces of `message` that the person wrote, joined by newlines.
+
+    `doubtful_too` keeps what follows "she said:", in which their own words may resume at any point.
+    """
+    lines = _without_machine_lines(_without_blocks(message).splitlines())
+    text = "\n".join(lines if doubtful_too else _without_introduced_text(lines))
     pieces = (line.strip() for part in _between_quotations(text) for line in _lines(part))
     return "\n".join(piece for piece in pieces if piece)
 

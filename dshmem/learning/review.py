@@ -48,6 +48,9 @@ class Review:
             raise DshmemError("MEMORY_ENTRY_NOT_FOUND", message, "dshmem review lists them.")
         return found[0]
 
+    def find_all(self, prefixes: Sequence[str]) -> list[Candidate]:
+        return list({found.id: found for found in map(self.find, prefixes)}.values())
+
     def target_of(self, candidate: Candidate) -> Entry | None:
         """The entry that a candidate would change, as it is now."""
         with self._workspace.guard:
@@ -61,6 +64,17 @@ class Review:
             if text is not None:
                 candidate.content["text"] = text
             return self._make_live(candidate, "user", "approved")
+
+    def approve_all(self, prefixes: Sequence[str]) -> list[Outcome]:
+        """A refusal names the candidates that went live before it."""
+        done: dict[str, Outcome] = {}
+        for candidate in self.find_all(prefixes):
+            try:
+                done[candidate.id] = self.approve(candidate.id)
+            except DshmemError as error:
+                hint = error.hint + f" Approved before {candidate.id}: {some_of(done)}." * bool(done)
+                raise DshmemError(error.code, error.message, hint, error.entries) from None
+        return list(done.values())
 
     def reject(self, prefix: str) -> Candidate:
         with self._state.locked():

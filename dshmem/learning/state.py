@@ -48,6 +48,8 @@ class Pending:
     turns: list[list[list[str]]] = field(default_factory=list)
     attempts: int = 0
     tried_at: float = 0.0
+    was_cut_off: bool = False
+    """Whether the last attempt ended only because dsh exited."""
 
 
 @dataclass

@@ -27,8 +27,11 @@ _NOT_TYPED = re.compile(
     r"\s*(?:<(?:command-|local-command-|session-start-hook|ide_|bash-|task-notification)"
     r"|\[Request interrupted)"
 )
-# An element that is never closed runs to the end, so that a failed match is not tried again and again.
-_INJECTED = re.compile(r"<(system-reminder|untrusted-data|user-instructions)\b.*?(?:</\1>|\Z)", re.DOTALL)
+_TAGS = "(system-reminder|untrusted-data|user-instructions)"
+# One that begins a line and is never closed runs to the end; inside a line it is only being talked about.
+_INJECTED = re.compile(
+    rf"^<{_TAGS}\b.*?(?:</\1>|\Z)|<{_TAGS}\b(?:[^<]++|<(?!/?\2))*+</\2>", re.DOTALL | re.MULTILINE
+)
 
 
 class Transcript(NamedTuple):
@@ -76,7 +79,12 @@ class _Collector:
         if _OWN_TOOL.search(str(name)):
             self._own_calls.add(call_id)
         else:
-            written = arguments if isinstance(arguments, str) else orjson.dumps(arguments).decode()
+            if isinstance(arguments, str):
+                with suppress(ValueError):  # written again without escapes, which would hide a Chinese label
+                    arguments = orjson.loads(arguments)
+            written = (
+                arguments if isinstance(arguments, str) else files.output_json(arguments).decode().strip()
+            )
             self.add("tool_call", f"{name} {written}")
 
     def result(self, call_id: object, content: object) -> None:

@@ -1,10 +1,12 @@
 """Learning in the real dsh, with a scripted model."""
 
+import dataclasses
 import json
 import threading
 
 import pytest
 
+from dshmem.learning.learner import MAX_ATTEMPTS
 from support.model import Reply, actions, add, call
 from support.tools import cli, cli_json, contents, fake_token, files_holding, texts, wait_until, write
 
@@ -133,11 +135,21 @@ def test_a_kill_during_the_call_loses_nothing(dsh, memory):
     assert texts(memory.list()) == ["Use pnpm, not npm."]
 
 
-def test_headless_does_not_wait_out_a_model_that_never_answers(dsh):
+def test_headless_does_not_wait_out_a_model_that_never_answers(dsh, memory):
     dsh.model.will_answer(Reply(delay=600))
     dsh.headless(TAUGHT)
     assert learning()["pending"] == 1
     assert "exited before" in learning()["lastFailure"]
+    assert memory.learner.state.pending.all()[0].was_cut_off
+
+
+def test_a_turn_parked_by_short_runs_is_learned_once_the_model_has_answered(dsh, memory):
+    dsh.model.will_answer(Reply(status=503), actions(), LEARNED)
+    dsh.headless(TAUGHT)
+    shelf = memory.learner.state.pending
+    shelf.put(dataclasses.replace(shelf.all()[0], attempts=MAX_ATTEMPTS, was_cut_off=True))
+    dsh.headless("Remember that we indent with tabs.")
+    assert texts(memory.list()) == ["Use pnpm, not npm."]
 
 
 def test_a_turn_that_was_killed_is_learned_after_a_resume(dsh, memory):

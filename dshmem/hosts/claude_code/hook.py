@@ -70,7 +70,7 @@ def _session_start(memory: Memory) -> dict[str, Any]:
 
 
 def _learn(memory: Memory, event: Event) -> None:
-    if not memory.settings.model or memory.settings.consolidation == "off":
+    if not memory.settings.model:
         return
     if not event.get(_IN_BACKGROUND):
         _continue_in_background(event)
@@ -87,9 +87,10 @@ def _learn(memory: Memory, event: Event) -> None:
         for turn in transcript.turns[-1:]:
             reply = Message("assistant", str(event.get("last_assistant_message") or ""))
             turn.messages.extend([reply] if reply not in turn.messages else [])
-        turns = [turn._replace(at=None) for turn in transcript.turns]
-        transcript = transcripts.Transcript(str(event.get("session_id")), turns)
-        memory.learner.consolidate(transcript, last=event["hook_event_name"] != "Stop", eager=False)
+        turns, is_stop = transcript.turns, event["hook_event_name"] == "Stop"
+        if is_stop and turns:  # it ended just now; the others may be from long before
+            turns[-1] = turns[-1]._replace(at=None)
+        memory.learner.follow(transcripts.Transcript(str(event.get("session_id")), turns), last=not is_stop)
     except Exception as error:  # noqa: BLE001 - nobody reads this process's output, but status shows the log
         memory.learner.log_failure(str(error) if isinstance(error, DshmemError) else repr(error))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 
 from dshmem import clock
@@ -21,10 +22,8 @@ def _entries(entries: Sequence[Entry]) -> list[str]:
 
 
 def _add(memory: Memory, rest: str) -> list[str]:
-    first, _, text = rest.partition(" ")
-    outcome = (
-        memory.remember({"text": text}, "user") if first == "--user" else memory.remember({"text": rest})
-    )
+    text, is_personal = re.subn(r"\A--user(?![a-z-])", "", rest)
+    outcome = memory.remember({"text": text}, "user" if is_personal else None)
     return [summary(outcome), *plain.advice(outcome)]
 
 
@@ -33,9 +32,9 @@ def _review(memory: Memory, rest: str) -> list[str]:
         case []:
             return [plain.candidate_row(c, "  ") for c in memory.review.candidates()] or ["No candidates."]
         case ["approve", *ids] if ids:
-            return [summary(memory.review.approve(one)) for one in ids]
+            return list(map(summary, memory.review.approve_all(ids)))
         case ["reject", *ids] if ids:
-            return [f"Rejected {memory.review.reject(one).id}." for one in ids]
+            return [f"Rejected {memory.review.reject(one.id).id}." for one in memory.review.find_all(ids)]
     raise _usage()
 
 

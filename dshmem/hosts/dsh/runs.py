@@ -64,13 +64,16 @@ class Runs:
             if error is not None:
                 raise memory.learner.fail(run, routes.failure(error, memory.settings))
             memory.learner.finish(run, reply)
+            # The model answers after all, so what short runs of dsh kept cutting off gets another chance.
+            memory.learner.retry_parked(lambda other: other.was_cut_off and other.route == run.pending.route)
         except DshmemError as failure:
             self._failed_at = time.time()
             raise DshmemError(failure.code, failure.message, "The turn is kept; see dshmem status.") from None
 
     def close(self) -> None:
         for memory, run in self._claimed.values():  # counted, or a slow model would be paid at every start
-            memory.learner.fail(run, routes.failure("dsh exited before the model answered", memory.settings))
+            error = routes.failure("dsh exited before the model answered", memory.settings)
+            memory.learner.fail(run, error, cut_off=True)
         for session in list(self._sessions):
             self.session_ended(session)
 
