@@ -1,5 +1,6 @@
 """Installing the plugin into dsh's profiles, and the package itself."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -60,6 +61,19 @@ def test_a_predecessor_is_named_and_replaced_on_request(repo, home, name):
     assert name in bundles(home, "web")
     cli("install", "dsh", "--replace")
     assert bundles(home, "web") == ["base", "dshmem"]
+
+
+def test_any_manifest_that_javascript_can_write_is_kept(repo, home):
+    manifest = {
+        "about": "half \ud83d",
+        "n": 10**30,
+        "dependencies": None,
+        "dsh": {"profile": {"bundles": []}},
+    }
+    path = write(home / ".dsh/profiles/web/package.json", json.dumps(manifest))
+    cli("install", "dsh")
+    cli("uninstall", "dsh")
+    assert read_json(path) == manifest
 
 
 @pytest.mark.parametrize("profile", ["broken", "desktop", "../x"])

@@ -100,6 +100,10 @@ def test_facts_about_the_person_never_go_to_the_committed_tier(learn, memory, fi
     [
         ("Remember: my email is kim@example.com", "Kim's email is kim@example.com", "user"),
         ("记住，我叫小明，住在杭州", "小明住在杭州", "user"),
+        ("Remember: my GitHub user is kim", "The user's GitHub name is kim", "user"),
+        ("记住：作为色盲用户，我分不清红绿", "用户是色盲，分不清红绿", "user"),
+        ("Remember: I have moved the CI config to ci/", "The CI config is in ci/", "project"),
+        ("记住，我是说测试端口是7001", "测试端口是7001", "project"),
         ("记住：用户使用手机号登录", "用户使用手机号登录", "project"),
         ("Remember that the user is known by a cookie", "The user is known by a cookie", "project"),
     ],
@@ -117,6 +121,11 @@ def test_the_person_is_told_from_the_products_users(learn, memory, said, text, t
         ("the limit is 1,000 rows", "The limit is 1000 rows", "The limit is 100 rows"),
         ("超时时间是三十秒", "超时时间统一为 30 秒", "超时时间是六十秒"),
         ("the timeout is 30s", "The timeout is thirty seconds", "The timeout is 30 minutes"),
+        ("the batch size is five hundred", "The batch size is 500", "The batch size is 5"),
+        ("the timeout is twenty-five seconds", "The timeout is 25 s", "The timeout is thirteen seconds"),
+        ("logs are kept 7 days", "Logs are kept seven days", "Logs are kept one year"),
+        ("上传上限是1.5万条", "上传上限是一万五千条", "上传上限是1条"),
+        ("配置都写在 .env 里", "配置都写在.env里", "配置都写在.env.local里"),
         ("we keep three replicas", "We keep 3 replicas", "We keep nine replicas"),
         (
             "docs are at https://example.com/AbCd",
@@ -136,6 +145,26 @@ def test_a_correction_to_what_another_entry_says_leaves_one_fact(learn, memory):
     update = {"op": "update", "id": old.id, "text": "Use pnpm.", "evidence": "we use pnpm instead of npm"}
     learn(update, messages=["Remember: we use pnpm instead of npm"])
     assert texts(memory.list()) == ["Use pnpm."]
+
+
+def test_a_reply_that_merges_two_entries_leaves_one(learn, memory):
+    old, new = memory.add("CI runs on Jenkins"), memory.add(said := "CI runs on Buildkite")
+    update = {"op": "update", "id": old.id, "text": new.text, "evidence": said}
+    learn(
+        {"op": "retire", "id": new.id, "evidence": said}, update, messages=[f"Remember: {said}, not Jenkins"]
+    )
+    assert texts(memory.list()) == [said]
+
+
+@pytest.mark.parametrize("mode", ["gated", "batched"])
+def test_an_opt_out_covers_the_turn_before_it(learn, endpoint, mode):
+    learn(messages=["the word was banana", "Don't remember that.", SAID], consolidation=mode)
+    assert ["banana" in request.text for request in endpoint.requests] == [False]
+
+
+def test_a_products_rule_about_saving_chats_is_no_opt_out(learn, endpoint):
+    learn(messages=["记住：隐身模式下不要保存本次对话记录"])
+    assert len(endpoint.requests) == 1
 
 
 def test_an_empty_example_after_the_answer_is_not_the_answer(learn, memory):

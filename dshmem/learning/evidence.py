@@ -18,8 +18,11 @@ _UNSPACED = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 _TOKEN = re.compile(r"[\w$~%@.:/\\=?&#+|-]+", re.ASCII)
 _URL_PATH = re.compile(r"https?://[\w.:-]+(/[\w/?&=%#~+-]*)", re.ASCII)
-# Chinese has no spaces to end a path at, so the letters next to its punctuation are compared.
-_CHINESE_IN_PATH = re.compile(r"(?<=[a-z0-9.~])[/\\][\u3400-\u9fff]{1,2}|[\u3400-\u9fff]{1,2}\.[a-z]{1,5}")
+# Nothing shows where a Chinese file name starts, so its end is compared.
+_CHINESE_FILE = re.compile(
+    r"[\u3400-\u9fff]{1,2}\.(?:md|txt|json|ya?ml|toml|py|sh|bat|sql|csv|html|pdf|docx?|xlsx?)\b(?!文件|格式)",
+    re.ASCII,
+)
 _PATH_OR_FLAG = re.compile(r"[/\\$|&]|^--?[a-z]|\w\.[a-z]{2}|\w\.[ch]$")
 _AFTER_RUN = re.compile(
     r"(?:\b(?:run|execute)\b|运行|執行|执行|跑) ?([a-z][\w-]*(?: [a-z][\w-]*)?)", re.ASCII
@@ -27,9 +30,8 @@ _AFTER_RUN = re.compile(
 _PROGRAM_AND_VERB = re.compile(
     r"\b(?:npx|uvx|bunx) [\w@-]+"
     r"|\b(?:git|docker|kubectl|helm|terraform|npm|pnpm|yarn|pip|uv|cargo|apt|brew|aws|gh) "
-    r"(?:add|apply|build|checkout|ci|clean|compose|delete|destroy|exec|install|merge|prune|publish|pull|push"
-    r"|rebase|remove|reset|restore|revert|rm|run|stash|sync|system|uninstall|update|upgrade)\b"
-    r"|\bmake \w+[-_][\w-]+",
+    r"(?:add|apply|checkout|ci|clean|delete|destroy|exec|install|merge|prune|publish|pull|push"
+    r"|rebase|remove|reset|restore|revert|rm|run|stash|sync|system|uninstall|update|upgrade)\b",
     re.ASCII,
 )
 # Names and pairs of words that only look like paths.
@@ -94,7 +96,7 @@ def unsupported_details(fact: str, source: str) -> Iterator[str]:
     fact, source = (unicodedata.normalize("NFKC", text) for text in (fact, source))
     yield from (path for path in _URL_PATH.findall(fact) if path.rstrip("/?") not in source)  # case counts
     fact, source = fact.casefold(), source.casefold()
-    yield from (piece for piece in _CHINESE_IN_PATH.findall(fact) if piece not in source)
+    yield from (piece for piece in _CHINESE_FILE.findall(fact) if piece not in source)
     tokens = set(_tokens(source))
     tokens |= {part for token in tokens for part in re.split(r"[=:]", token)}
     for span in _CODE_SPAN.findall(fact):

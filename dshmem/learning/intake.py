@@ -97,8 +97,9 @@ class Intake:
         for turn in turns:
             verdict = turn.verdict()
             if verdict.opted_out:
-                if not backlog.owed:  # "don't remember that" may well mean the turn before
-                    backlog.turns = []
+                if not backlog.fired:  # "don't remember that" may well mean the turn before
+                    backlog.turns = backlog.turns[:-1] if backlog.owed else []
+                    backlog.owed = bool(backlog.turns)
                 continue
             backlog.turns.append(list(map(list, prepared(turn, self._settings.max_tool_result_chars))))
             backlog.turns_since_run += 1

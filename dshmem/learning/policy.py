@@ -26,12 +26,14 @@ _ABOUT_THE_PERSON = re.compile(
     r"|我(?![们們司])|用[户戶](?:是|叫|名叫|平时|使用|习惯|偏好|希望|不?喜欢(?!的)|的(?:名字|母语|邮箱|电脑))",
     re.IGNORECASE,
 )
-_USERS = re.compile(r"\busers?\b|用[户戶]", re.IGNORECASE | re.ASCII)
+_FIRST_PERSON = re.compile(r"\b(?:i|im|me|my|mine)\b|我(?![们們])|本人", re.IGNORECASE | re.ASCII)
 # At the start of the quotation, or after an opening such as "remember that" or "by the way,".
 _SELF_DESCRIPTION = re.compile(
     r"^(?:[^,:，：]{0,20}(?:[,:，：]|\b(?:remember|note|know)(?: that)?\b|[记記][住得下])\s*)?"
-    r"(?:(?:i['’]?m|i (?:am|use|have|work|live|speak)|my (?:name|e-?mail|phone|laptop|machine|editor))\b"
-    r"|我(?:是|叫|用|住|平时|的(?:名字|邮箱|电脑|手机)))",
+    r"(?:(?:i['’]?m|i am)\b(?! (?:\w+ )?(?:saying|telling|told|talking|sure|afraid|going|moving|switching)\b)"
+    r"|i have\b(?! (?:\w+ )?(?:\w+ed|put|set|made|told|been told|written|chosen|split)\b)"
+    r"|(?:i (?:use|work|live|speak)|my (?:name|e-?mail|phone|laptop|machine|editor))\b"
+    r"|我(?:是(?![说說指想觉覺])|叫|用|住|平时|的(?:名字|邮箱|电脑|手机)))",
     re.IGNORECASE | re.ASCII,
 )
 
@@ -72,8 +74,13 @@ class Situation(NamedTuple):
 def decide(actions: Sequence[Any], situation: Situation) -> list[Decision]:
     decisions, retirements = [], 0
     touched: set[tuple[object, ...]] = set()
-    for number, action in enumerate(actions[:_MAX_LOGGED], 1):
-        decision = _decide(action if isinstance(action, dict) else {}, situation)
+    proposed = [action if isinstance(action, dict) else {} for action in actions[:_MAX_LOGGED]]
+    stated = {text_digest(_string(action, "text")) for action in proposed if action.get("op") != "retire"}
+    for number, action in enumerate(proposed, 1):
+        decision = _decide(action, situation)
+        # The other action is needless while this entry is live, so retiring it would lose the fact.
+        if action.get("op") == "retire" and decision.id and text_digest(decision.content["text"]) in stated:
+            decision = decision._replace(fate="dropped", reason="the same reply states this fact again")
         if number > MAX_ACTIONS:
             decision = decision._replace(
                 fate="dropped", reason=f"more than {MAX_ACTIONS} actions in one reply"
@@ -137,9 +144,11 @@ def _target(action: Mapping[str, Any], situation: Situation) -> Entry | None:
 
 
 def _is_about_the_person(text: str, quotation: str) -> bool:
-    """To a model "the user" is the person, unless the person spoke of their product's users."""
+    """To a model "the user" is the person, unless those are the person's own words for someone else."""
     start = _ABOUT_THE_PERSON.match(text.strip())
-    return start is not None and not (_USERS.search(start[0]) and _USERS.search(quotation))
+    if start is None:
+        return False
+    return bool(_FIRST_PERSON.search(quotation)) or start[0].casefold() not in quotation.casefold()
 
 
 def _tier(action: Mapping[str, Any]) -> TierName:

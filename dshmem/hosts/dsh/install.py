@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ class _Profile:
             "dsh": template,
         }
         self.manifest: dict[str, Any] = read_settings(self._path) if self.exists else new
-        self._saved = files.pretty_json(self.manifest) if self.exists else b""
+        self._saved = deepcopy(self.manifest) if self.exists else None
         try:
             self.bundles: list[str] = self.manifest["dsh"]["profile"]["bundles"]
             self.predecessors = [bundle for bundle in self.bundles.copy() if _PREDECESSOR.search(bundle)]
@@ -66,7 +67,7 @@ class _Profile:
             ) from None
 
     def save(self) -> None:
-        if files.pretty_json(self.manifest) != self._saved:
+        if self.manifest != self._saved:
             write_settings(self._path, self.manifest)
 
     def remove_copy(self) -> None:
@@ -74,7 +75,8 @@ class _Profile:
             self.copy.unlink()
         elif self.copy.exists():
             shutil.rmtree(self.copy)
-        self.manifest.get("dependencies", {}).pop(NAME, None)
+        if isinstance(dependencies := self.manifest.get("dependencies"), dict):
+            dependencies.pop(NAME, None)
 
 
 def _existing() -> list[str]:
