@@ -32,6 +32,11 @@ def on_terminal(*arguments, typed=""):
     return output.decode()
 
 
+def test_a_narrow_terminal_loses_no_text(memory):
+    entry = memory.add("Releases are cut from trunk")
+    assert re.search(f"{entry.id}.*{entry.text}", on_terminal("log"))
+
+
 def test_the_main_job(repo):
     added = cli("add", "Use pnpm, not npm", "--tag", "build", "--kind", "rule").stdout
     (entry,) = cli_json("list")

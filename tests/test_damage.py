@@ -9,6 +9,7 @@ from dshmem import DshmemError, Memory
 from support.tools import cli, commit_all, contents, entry_path, fake_token, git, texts, write
 
 GOOD = json.dumps({"text": "缓存 🙂", "tags": ["x"]}, ensure_ascii=False, indent=2)
+RESTORED = {"revision": 1, "type": "restored", "at": "2026-01-01", "origin": "user"}
 
 
 @pytest.mark.parametrize(
@@ -36,6 +37,8 @@ def test_ordinary_ways_of_saving_read_the_same(memory, data):
         ('{"text": "a", "tags": "x"}', "tags should be a valid list"),
         ('{"text": "a", "expires": "2027-02-30"}', "expires"),
         ('{"text": "a", "events": [{"type": "danced"}]}', "unknown type"),
+        ('{"deleted": true, "events": 5}', "events should be a valid list"),
+        (json.dumps({"text": "a", "events": [RESTORED | {"text": "a"}]}), "events.0"),
         ('{"format": 2, "text": "a"}', "Upgrade dshmem"),
         (json.dumps({"text": "x" * 2001}), "at most 2000"),
         ("[" * 100_000, "not valid JSON"),

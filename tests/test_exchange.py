@@ -139,8 +139,8 @@ def test_memcue(memory, tmp_path, form):
         ("project", {"text": "Port is 2", "keywords": ["db", "端口"]}),
         ("project", {"text": "Again"}),
         ("project", {"text": "Ours", "retired": True}),
-        ("user", {"text": "Likes tabs", "kind": "rule"}),
         ("user", {"text": "Has no GPU", "expires": "2099-01-01", "host": "laptop"}),
+        ("user", {"text": "Likes tabs", "kind": "rule"}),
     ]
     assert (report.added[0].created_at, report.added[0].updated_at) == (
         "2026-01-01T08:00:00.000Z",
@@ -227,6 +227,15 @@ def test_a_source_that_cannot_be_read_is_refused_with_the_cause(memory, name, co
         ("a.md", "Things to avoid\n---\n- globals", ["Things to avoid: globals"]),
         ("a.md", "## 严禁\n- 直接改生产库", ["严禁: 直接改生产库"]),
         ("a.txt", "- One\r\nNever:\r\n- edit dist\r\nTwo", ["Never: edit dist", "One", "Two"]),
+        ("a.txt", "Never:\n\n1. use sudo\n2. edit dist", ["Never: edit dist", "Never: use sudo"]),
+        ("a.md", "Never:\nuse sudo\nedit dist\n\nCache", ["Cache", "Never: edit dist", "Never: use sudo"]),
+        ("a.md", "- Never push\n  ---\n- Rebase", ["Never push", "Rebase"]),
+        (
+            "a.md",
+            "- > 5 retries is a bug\n- # of workers is 4",
+            ["# of workers is 4", "> 5 retries is a bug"],
+        ),
+        ("a.md", "# Notes (do not edit)\n## 日志级别\n- INFO", ["INFO"]),
         ("a.md", "- Database:\n  - port 5433\n- Cache", ["Cache", "Database: port 5433"]),
         ("a.md", "## Live\n- port 1\n## Staging\n- port 1", ["Live: port 1", "Staging: port 1"]),
         ("a.txt", "One\nTwo\n---\n- Three\nFour", ["Four", "One", "Three", "Two"]),
@@ -253,6 +262,19 @@ def test_a_refused_undo_leaves_both_halves_of_an_import(memory):
     with pytest.raises(DshmemError, match="MEMORY_UNDO_REFUSED"):
         memory.undo()
     assert texts(memory.list()) == ["Own, edited", "Shared"]
+
+
+def test_a_fact_for_one_host_is_imported_beside_the_one_for_all(memory):
+    lines = [{"text": "Port is 1", "tier": "user"}, {"text": "Port is 1", "host": "a"}]
+    report = memory.import_(write("a.jsonl", "\n".join(map(json.dumps, lines))))
+    assert {entry.host for entry in report.added} == {None, "a"}
+
+
+def test_the_log_dates_an_import_by_when_it_was_made(memory):
+    with freeze_time("2026-01-01"):
+        memory.add("Earlier")
+    memory.import_(write("a.md", "- Imported"))
+    assert [change.new for change in memory.log()] == ["Imported", "Earlier"]
 
 
 def test_private_sources_are_not_taken_for_the_projects(memory, home):

@@ -1,11 +1,12 @@
 """Settings, and where the tiers are."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from dshmem import DshmemError, Memory
-from support.tools import cli, cli_json, fake_token, files_holding, git, new_repository, write
+from support.tools import cli, cli_json, fake_token, files_holding, git, new_repository, read_json, write
 
 
 def path_of(tier, cwd="."):
@@ -133,3 +134,10 @@ def test_a_running_server_sees_new_settings_and_a_new_repository(serve, tmp_path
         "TOO_LONG"
         in serve.call("tool", name="memory_add", arguments={"text": "x" * 17}, cwd=str(deep))["text"]
     )
+
+
+def test_settings_written_at_once_are_all_kept(repo, home):
+    wanted = {"maxEntries": 901, "injectChars": 101, "searchLimit": 7, "minNewChars": 11}
+    with ThreadPoolExecutor(len(wanted)) as pool:
+        list(pool.map(lambda pair: cli("config", *pair), wanted.items()))
+    assert read_json(home / ".dsh/memory/config.json") == wanted

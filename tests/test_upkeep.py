@@ -172,6 +172,11 @@ def test_check_warns_and_deletes_nothing(memory):
     assert contents(".dsh-memory/entries") == before
 
 
+def test_check_warns_of_a_host_in_the_project_tier(memory):
+    write(entry_path("m1"), {"text": "Use the proxy", "host": "ci-box"})
+    assert [problem.code for problem in memory.check()] == ["host"]
+
+
 def test_check_flags_a_fact_whose_file_is_gone(memory):
     for name in ("scripts/seed.sh", "setup.py", "app/src/main.py"):
         write(name, "")

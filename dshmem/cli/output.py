@@ -18,6 +18,7 @@ from dshmem.projection.lines import details, shown
 if TYPE_CHECKING:
     from rich.text import Text
 
+_NARROWEST = 16
 _STYLES = {"error": "red", "warning": "yellow", "project": "green", "user": "magenta"}
 
 
@@ -50,10 +51,19 @@ def table(rows: Sequence[Sequence[str | Text]], *, wrapping: int = -1, header: S
     if not sys.stdout.isatty():
         say(*("\t".join(map(str, row)).rstrip("\t") for row in rows))
     elif rows:
+        from rich.cells import cell_len
         from rich.console import Console
         from rich.table import Table
         from rich.text import Text
 
+        console = Console()
+        fixed = list(zip(*rows, strict=True))[: wrapping % len(rows[0])]
+        if (
+            sum(max(cell_len(str(cell)) for cell in cells) + 2 for cells in fixed) + _NARROWEST
+            > console.width
+        ):
+            say(*("  ".join(map(str, row)) for row in rows))  # columns would leave no room for the text
+            return
         grid = Table(box=None, show_header=bool(header), pad_edge=False)
         for index in range(len(rows[0])):
             may_wrap = index >= wrapping % len(rows[0])
@@ -63,7 +73,7 @@ def table(rows: Sequence[Sequence[str | Text]], *, wrapping: int = -1, header: S
             grid.add_row(
                 *(Text(cell, _STYLES.get(cell, "")) if isinstance(cell, str) else cell for cell in row)
             )
-        Console().print(grid)
+        console.print(grid)
 
 
 def entries(found: Sequence[Entry], as_json: bool, if_empty: str, query: str = "") -> None:

@@ -72,13 +72,18 @@ class Edited(_ContentEvent):
     type: Literal["edited"]
 
 
-class Retired(_Event):
+class _StateEvent(_Event):
+    text: None = Field(None, description="These events change no text.")
+    text_digest: None = None
+
+
+class Retired(_StateEvent):
     """The fact was hidden."""
 
     type: Literal["retired"]
 
 
-class Restored(_Event):
+class Restored(_StateEvent):
     """The fact was brought back."""
 
     type: Literal["restored"]
@@ -107,3 +112,5 @@ class TombstoneFile(Stored):
     id: str | None = None
     deleted: Literal[True]
     text_digest: Digest | None = None
+    text: Text | None = Field(None, description="Only where a person marked an entry as deleted by hand.")
+    events: list[Event] | None = None

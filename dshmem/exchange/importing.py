@@ -134,11 +134,12 @@ def _sorted_into_tiers(
             by_tier[workspace.tier(name).name].append(item)
     today = clock.today()
 
-    def is_hidden(item: Item) -> bool:
-        return bool(item.content.get("retired")) or str(item.content.get("expires") or today) < today
+    def order(item: Item) -> tuple[bool, bool]:
+        """So that none is taken for a duplicate of its retired predecessor, or of the fact for every host."""
+        get = item.content.get
+        return bool(get("retired")) or str(get("expires") or today) < today, not get("host")
 
-    # Live ones first, so that none is taken for a duplicate of its own retired predecessor.
-    return {name: sorted(items, key=is_hidden) for name, items in by_tier.items() if items}
+    return {name: sorted(items, key=order) for name, items in by_tier.items() if items}
 
 
 def _earlier_texts(tier: Tier) -> dict[str | None, str]:

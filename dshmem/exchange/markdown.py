@@ -32,13 +32,18 @@ _CHECK_BOX = re.compile(r"^\[[ xX]\] ")
 _INDEX_LINE = re.compile(r"\[([^\]]*)\]\(([^)#]+)[^)]*\)[\s—–:：-]*(.*)", re.DOTALL)
 _LEADS_IN = re.compile(r"[:：]\**$")
 _LONGEST_LABEL = 60
-# A plain line that ends in a colon, and the items under it.
-_LABELLED_ITEMS = re.compile(r"^((?![-*+#] )\S.*[:：][ \t\r]*\n)((?:[ \t]*[-*+] .*\n?)+)", re.MULTILINE)
-# Broad on purpose: a false match only makes a fact longer, while a miss turns it into its opposite.
+_ASIDE = re.compile(r"[(（][^()（）]*[)）]")  # as in the title "Notes (do not edit)"
+_MARKER = r"(?:[-*+]|[0-9]{1,9}[.)]) "
+# A plain line that ends in a colon, and the items under it; or, where there are no items, the lines.
+_LABEL = rf"^((?!{_MARKER}|#)\S.*[:：][ \t\r]*\n(?:[ \t\r]*\n)?)"
+_LABELLED_ITEMS = re.compile(rf"{_LABEL}((?:[ \t]*{_MARKER}.*\n?)+)", re.MULTILINE)
+_LABELLED_LINES = re.compile(rf"{_LABEL}((?:(?!#|.*[:：][ \t\r]*$)\S.*\n?)+)", re.MULTILINE)
+# Broad on purpose: a false match puts a heading before a fact, while a miss turns it into its opposite.
 _NEGATES = re.compile(
     r"\b(?:never|no|not|cannot|\w+n['’]ts?|donts?|avoid|stop|bad|wrong|не|нельзя|никогда)\b"
     r"|\b(?:forbid|prohibit|disallow|ban(?:ned|s)\b|deprecat|obsolet|outdat|reject|unsupport|anti-?pattern"
-    r"|mistake|запре|избега|устарев)|[不禁勿别別]|避免|[废廢弃棄][弃棄用]|过时|反模式|反例|错误做法|红线|[❌🚫⛔]",
+    r"|mistake|запре|избега|устарев)|不(?!同)|[禁勿]|(?<![级級类類区區分识識特性个個])[别別]"
+    r"|避免|[废廢弃棄][弃棄用]|过时|反模式|反例|错误做法|红线|[❌🚫⛔]",
     re.IGNORECASE,
 )
 _MOST_FILES = 20_000
@@ -54,10 +59,14 @@ def _as_list(body: str, *, is_markdown: bool) -> str:
     """Where lines are not prose around a list, make each of them an item."""
     body = _OTHER_BULLETS.sub(r"\1- ", body)
     if not _BULLET.search(body):
-        return _BARE_LINE.sub("- ", re.sub(r"(?m)^[ \t]+", "", body))
+        return _BARE_LINE.sub("- ", _LABELLED_LINES.sub(_nested_if_negated, re.sub(r"(?m)^[ \t]+", "", body)))
     if is_markdown:
         return body
     return _BARE_LINE.sub("- ", _LABELLED_ITEMS.sub(lambda found: found[1] + indent(found[2], "  "), body))
+
+
+def _nested_if_negated(labelled: re.Match[str]) -> str:
+    return labelled[1] + indent(labelled[2], "  - ") if _NEGATES.search(labelled[1]) else labelled[0]
 
 
 def _leads_in(text: str, *, is_item: bool) -> bool:
@@ -72,7 +81,7 @@ def _heading(levels: dict[str, str]) -> str:
     kept = [
         text.rstrip(":：")
         for tag, text in levels.items()
-        if _NEGATES.search(text) or "h1" != tag == max(levels)
+        if _NEGATES.search(_ASIDE.sub("", text) if tag == "h1" else text) or "h1" != tag == max(levels)
     ]
     return ": ".join(kept)
 
@@ -83,7 +92,7 @@ def _list_lines(text: str, *, is_markdown: bool = True) -> Iterator[_Line | Skip
     offset = front.count("\n") + 3 if front else 1
     if front:
         yield Skipped("line 1", "It is front matter.")
-    parser = MarkdownIt("commonmark").disable(["code", "inline", "reference"]).enable("table")
+    parser = MarkdownIt("commonmark").disable(["blockquote", "code", "inline", "reference"]).enable("table")
     parser.disable([] if is_markdown else ["lheading"])
     tokens = parser.parse(_as_list(body, is_markdown=is_markdown))
     heading, depth = "", 0
@@ -92,14 +101,15 @@ def _list_lines(text: str, *, is_markdown: bool = True) -> Iterator[_Line | Skip
     for index, token in enumerate(tokens):
         where = f"line {(token.map or [0])[0] + offset}"
         depth += token.nesting if token.type.startswith("list_item") else 0
-        if token.type == "heading_open":
+        if token.type == "heading_open" and not depth:
             levels = {tag: text for tag, text in levels.items() if tag < token.tag}
             levels[token.tag] = tokens[index + 1].content
             heading, leads = _heading(levels), []
             if not is_markdown:
                 yield Skipped(where, "It is a heading.")
-        elif token.type == "paragraph_open":
-            own = _CHECK_BOX.sub("", tokens[index + 1].content)
+        elif token.type in ("paragraph_open", "heading_open"):
+            hashes = f"{token.markup} " if "#" in token.markup else ""  # "- # of workers" is no heading
+            own = hashes + _CHECK_BOX.sub("", tokens[index + 1].content)
             has_list = index + 3 < len(tokens) and tokens[index + 3].type.endswith("_list_open")
             is_lead = has_list and _leads_in(own, is_item=depth > 0)
             lead = own if _LEADS_IN.search(own) else f"{own.rstrip('.。')}:"

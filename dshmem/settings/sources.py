@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from dshmem import files
-from dshmem.cache import CacheFile
+from dshmem.cache import CacheFile, cache_directory
 from dshmem.domain.text import one_line
 from dshmem.errors import DshmemError, io_errors
+from dshmem.locking import Lock
 from dshmem.settings.model import PATH_PATTERN, PROJECT_KEYS, ClaudeSettings, Settings, camel_case
 
 Values = dict[str, Any]
@@ -105,6 +106,17 @@ def flatten(given: Mapping[str, Any]) -> Values:
 
 def write_setting(path: Path, key: str, text: str | None, *, project: bool) -> None:
     """Set one key from typed text, or remove it if `text` is None. The rest of the file is kept."""
+    with io_errors(f"write {path}"):
+        files.make_private_directory(cache_directory())
+        if (lock := Lock.acquire(cache_directory() / "config.lock", 10, 0o600)) is None:
+            raise DshmemError("MEMORY_STORE_LOCKED", "Another process is changing a setting.", "Try again.")
+        try:
+            _rewrite(path, key, text, project=project)
+        finally:
+            lock.release()
+
+
+def _rewrite(path: Path, key: str, text: str | None, *, project: bool) -> None:
     values = flatten(stored := files.read_json_object(path, _MAX_CONFIG_BYTES, "MEMORY_CONFIG_INVALID"))
     if text is None:
         if key not in values and key not in fields():
@@ -116,12 +128,11 @@ def write_setting(path: Path, key: str, text: str | None, *, project: bool) -> N
             _check_project_keys(new, path)
         values |= new
     kept = {"$schema": stored["$schema"]} if "$schema" in stored else {}
-    with io_errors(f"write {path}"):
-        if project:
-            path.parent.mkdir(exist_ok=True)
-        target = path if project else Path(os.path.realpath(path))  # the user's may be a link into dotfiles
-        data = files.pretty_json(kept | _nested(values))
-        files.write_atomically(target, data, sync=True, mode=0o666 if project else 0o600)
+    if project:
+        path.parent.mkdir(exist_ok=True)
+    target = path if project else Path(os.path.realpath(path))  # the user's may be a link into dotfiles
+    data = files.pretty_json(kept | _nested(values))
+    files.write_atomically(target, data, sync=True, mode=0o666 if project else 0o600)
 
 
 def unknown_key(key: str, source: str) -> DshmemError:

@@ -111,6 +111,9 @@ def _file_problems(tier: Tier, entry_id: str, document: Document) -> Iterator[Pr
         message = f"Entry {entry_id} holds what looks like a credential ({found[0].kind})."
         remedy = f"Run dshmem purge {entry_id}, and replace the credential if the file was ever shared."
         yield Problem("MEMORY_SECRET_REFUSED", _path(tier, entry_id), message, remedy)
+    if tier.name == "project" and document.get("host"):
+        message = "It names a host, so it is left out of the block on every other machine."
+        yield _warning(tier, entry_id, "host", message, "Remove host, or move the fact to the user tier.")
     recorded = fold.fold(document.get("events") or []).get("text")
     if _is_edited(document) and recorded not in (None, document["text"]):
         message = "The text was edited by hand, and the file's events still hold the old one."

@@ -123,6 +123,13 @@ def _entry_changes(tier: Tier, entry_id: str, commits: Sequence[Commit]) -> Iter
     holders = [h for d in versions(tier, entry_id, commits) for h in (d, *(d.get("events") or ()))]
     texts = {fold.digest_in(holder): holder["text"] for holder in holders if holder.get("text")}
     events, text = _known_events(tier, entry_id, commits), None
+    # An imported file has its source's times, or none; here it changed when it was imported.
+    imported_at = {
+        event["at"]: commit.at
+        for commit in commits
+        if commit.origin == "import"
+        for event in _parsed(commit.after.get(entry_id)).get("events") or ()
+    }
     for event in events:
         old = None if event["type"] == "added" else text
         if known_as := fold.digest_in(event):
@@ -130,7 +137,8 @@ def _entry_changes(tier: Tier, entry_id: str, commits: Sequence[Commit]) -> Iter
         others = [name for name in fold.changes_in(event) if name not in ("text", "retired")]
         note = ", ".join(others) if others and event["type"] != "added" else None
         new = None if event["type"] == "deleted" else text
-        yield Change(event["at"], tier.name, entry_id, event["type"], event["origin"], old, new, note)
+        at = imported_at.get(event["at"]) or event["at"]
+        yield Change(at, tier.name, entry_id, event["type"], event["origin"], old, new, note)
     if entry_id in tier.snapshot.tombstones and not any(event["type"] == "deleted" for event in events):
         yield Change(fold.UNKNOWN_TIME, tier.name, entry_id, "deleted", "unknown", note="see git log")
 
