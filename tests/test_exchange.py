@@ -236,6 +236,7 @@ def test_a_source_that_cannot_be_read_is_refused_with_the_cause(memory, name, co
             ["# of workers is 4", "> 5 retries is a bug"],
         ),
         ("a.md", "# Notes (do not edit)\n## 日志级别\n- INFO", ["INFO"]),
+        ("a.md", "##\xa0Never\n-\u3000Push to main", ["Never: Push to main"]),
         ("a.md", "- Database:\n  - port 5433\n- Cache", ["Cache", "Database: port 5433"]),
         ("a.md", "## Live\n- port 1\n## Staging\n- port 1", ["Live: port 1", "Staging: port 1"]),
         ("a.txt", "One\nTwo\n---\n- Three\nFour", ["Four", "One", "Three", "Two"]),

@@ -57,7 +57,7 @@ class _Line(NamedTuple):
 
 def _as_list(body: str, *, is_markdown: bool) -> str:
     """Where lines are not prose around a list, make each of them an item."""
-    body = _OTHER_BULLETS.sub(r"\1- ", body)
+    body = _OTHER_BULLETS.sub(r"\1- ", re.sub("[\xa0\u3000]", " ", body))
     if not _BULLET.search(body):
         return _BARE_LINE.sub("- ", _LABELLED_LINES.sub(_nested_if_negated, re.sub(r"(?m)^[ \t]+", "", body)))
     if is_markdown:
