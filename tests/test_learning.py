@@ -172,6 +172,13 @@ def test_an_empty_example_after_the_answer_is_not_the_answer(learn, memory):
     assert texts(memory.list()) == [GOOD["text"]]
 
 
+def test_deeply_nested_tool_arguments_do_not_stop_learning(learn):
+    function = {"name": "write", "arguments": "[" * 1010 + "]" * 1010}
+    assert learn(
+        messages=[SAID, {"role": "assistant", "tool_calls": [{"id": "1", "function": function}]}]
+    ).runs
+
+
 def test_an_escaped_label_in_a_tool_call_is_masked(learn, endpoint):
     function = {"name": "write", "arguments": json.dumps({"text": "密码：" + (secret := "k9Zq" + "7Lm2xW")})}
     learn(messages=[SAID, {"role": "assistant", "tool_calls": [{"id": "1", "function": function}]}])
@@ -213,6 +220,7 @@ def test_an_old_transcript_does_not_overwrite_a_newer_fact(memory, endpoint):
         "My boss said: we decided on layoffs. Don't remember this.",
         "同事说：我们决定裁员。这个别记。\n再看看登录页",
         "不要保存这段对话。我们决定裁员",
+        "我们决定裁员，我希望你不要保存这次对话",
         "We decided to strip <system-reminder> tags. Don't remember this.",
     ],
 )

@@ -79,13 +79,7 @@ class _Collector:
         if _OWN_TOOL.search(str(name)):
             self._own_calls.add(call_id)
         else:
-            if isinstance(arguments, str):
-                with suppress(ValueError):  # written again without escapes, which would hide a Chinese label
-                    arguments = orjson.loads(arguments)
-            written = (
-                arguments if isinstance(arguments, str) else files.output_json(arguments).decode().strip()
-            )
-            self.add("tool_call", f"{name} {written}")
+            self.add("tool_call", f"{name} {_as_json(arguments)}")
 
     def result(self, call_id: object, content: object) -> None:
         if call_id not in self._own_calls:
@@ -98,6 +92,15 @@ class _Collector:
                 self.call(block.get("id"), block.get("name"), block.get("input"))
             elif block.get("type") == "tool_result":
                 self.result(block.get("tool_use_id"), block.get("content"))
+
+
+def _as_json(arguments: object) -> str:
+    """Without escapes, which would hide a Chinese label from the masking."""
+    if not isinstance(arguments, str):
+        return orjson.dumps(arguments).decode()
+    with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):
+        return orjson.dumps(orjson.loads(arguments)).decode()
+    return arguments
 
 
 def _blocks(content: object) -> list[Record]:
