@@ -34,6 +34,12 @@ class Lock:
             if lock is None:
                 os.close(descriptor)
 
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
     def release(self) -> None:
         from filelock import unlock_descriptor
 

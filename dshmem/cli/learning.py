@@ -143,12 +143,12 @@ def approve(ids: Ids, as_json: Json = False) -> None:
 
 
 def reject(ids: Ids, as_json: Json = False) -> None:
-    """Drop candidates, so that they are not proposed again.
+    """Drop candidates, so that they are not held for review again.
 
     Example: dshmem reject c41d2
     """
     with opened() as memory:
-        rejected = [memory.review.reject(found.id) for found in memory.review.find_all(ids)]
+        rejected = memory.review.reject_all(ids)
     output.report(as_json, list(map(_candidate_json, rejected)), [f"Rejected {c.id}." for c in rejected])
 
 

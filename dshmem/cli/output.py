@@ -57,16 +57,14 @@ def table(rows: Sequence[Sequence[str | Text]], *, wrapping: int = -1, header: S
         from rich.text import Text
 
         console = Console()
-        fixed = list(zip(*rows, strict=True))[: wrapping % len(rows[0])]
-        if (
-            sum(max(cell_len(str(cell)) for cell in cells) + 2 for cells in fixed) + _NARROWEST
-            > console.width
-        ):
+        fixed = wrapping % len(rows[0])
+        fixed_width = sum(max(cell_len(str(row[index])) for row in rows) + 2 for index in range(fixed))
+        if fixed_width + _NARROWEST > console.width:
             say(*("  ".join(map(str, row)) for row in rows))  # columns would leave no room for the text
             return
         grid = Table(box=None, show_header=bool(header), pad_edge=False)
         for index in range(len(rows[0])):
-            may_wrap = index >= wrapping % len(rows[0])
+            may_wrap = index >= fixed
             title, style = header[index] if header else "", "" if index else "cyan"
             grid.add_column(title, style=style, no_wrap=not may_wrap, overflow="fold")
         for row in rows:

@@ -144,6 +144,6 @@ def purge(entry_id: Id, tier: Tier = None, as_json: Json = False) -> None:
     """
     with opened() as memory:
         purged = memory.purge(entry_id, tier=tier)
-    place = f"the {purged.tier} tier" if purged.tier else "this machine's caches and logs"
-    lines = [f"Purged {purged.id} from {place}. dshmem cannot reach:"]
+    source = f"the {purged.tier} tier" if purged.tier else "this machine's caches and logs"
+    lines = [f"Purged {purged.id} from {source}. dshmem cannot reach:"]
     output.report(as_json, purged._asdict(), lines + [f"- {place}" for place in purged.out_of_reach])

@@ -169,6 +169,7 @@ def _bring_in(plan: Plan, tier: Tier, item: Item, earlier_texts: dict[str | None
     if plan.was_withdrawn(content) or own_id in tier.snapshot.tombstones:
         return "It was deleted; only an explicit add brings it back."
     digest = text_digest(content["text"])
+    # The events name only the last few wordings; the id still tells the first.
     if earlier := earlier_texts.get(digest) or _reworded_since(tier, item, own_id, digest):
         return f"It was stored before as {earlier}, which has been changed since."
     events = fold.events_for(content, item.origin, item.created, item.updated, item.revision)

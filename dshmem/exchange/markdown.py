@@ -26,17 +26,17 @@ from dshmem.exchange.items import MAX_SOURCE_BYTES, Item, Skipped
 _OTHER_BULLETS = re.compile(
     r"^([ \t]*)(?:[•·●▪◦]|[–－] |[0-9]{1,3}[、）．]|[（(][0-9]{1,3}[)）]|-(?=[^\x00-\x7f])) ?", re.MULTILINE
 )
-_BULLET = re.compile(r"^[ \t]*(?:[-*+]|[0-9]{1,9}[.)])[ \t]", re.MULTILINE)
-_BARE_LINE = re.compile(r"^(?![-*+] |[0-9]{1,9}[.)] |#+ |```|[-=*_ ]+$)(?=\S)", re.MULTILINE)
+_MARKER = r"(?:[-*+]|[0-9]{1,9}[.)])"
+_BULLET = re.compile(rf"^[ \t]*{_MARKER}[ \t]", re.MULTILINE)
+_BARE_LINE = re.compile(rf"^(?!{_MARKER} |#+ |```|[-=*_ ]+$)(?=\S)", re.MULTILINE)
 _CHECK_BOX = re.compile(r"^\[[ xX]\] ")
 _INDEX_LINE = re.compile(r"\[([^\]]*)\]\(([^)#]+)[^)]*\)[\s—–:：-]*(.*)", re.DOTALL)
 _LEADS_IN = re.compile(r"[:：]\**$")
 _LONGEST_LABEL = 60
 _ASIDE = re.compile(r"[(（][^()（）]*[)）]")  # as in the title "Notes (do not edit)"
-_MARKER = r"(?:[-*+]|[0-9]{1,9}[.)]) "
 # A plain line that ends in a colon, and the items under it; or, where there are no items, the lines.
-_LABEL = rf"^((?!{_MARKER}|#)\S.*[:：][ \t\r]*\n(?:[ \t\r]*\n)?)"
-_LABELLED_ITEMS = re.compile(rf"{_LABEL}((?:[ \t]*{_MARKER}.*\n?)+)", re.MULTILINE)
+_LABEL = rf"^((?!{_MARKER} |#)\S.*[:：][ \t\r]*\n(?:[ \t\r]*\n)?)"
+_LABELLED_ITEMS = re.compile(rf"{_LABEL}((?:[ \t]*{_MARKER} .*\n?)+)", re.MULTILINE)
 _LABELLED_LINES = re.compile(rf"{_LABEL}((?:(?!#|.*[:：][ \t\r]*$)\S.*\n?)+)", re.MULTILINE)
 # Broad on purpose: a false match puts a heading before a fact, while a miss turns it into its opposite.
 _NEGATES = re.compile(
@@ -78,11 +78,14 @@ def _leads_in(text: str, *, is_item: bool) -> bool:
 
 def _heading(levels: dict[str, str]) -> str:
     """The innermost heading below the title, after any above it that negates."""
-    kept = [
-        text.rstrip(":：")
-        for tag, text in levels.items()
-        if _NEGATES.search(_ASIDE.sub("", text) if tag == "h1" else text) or "h1" != tag == max(levels)
-    ]
+    kept = []
+    for tag, text in levels.items():
+        if tag == "h1":
+            is_kept = bool(_NEGATES.search(_ASIDE.sub("", text)))
+        else:
+            is_kept = tag == max(levels) or bool(_NEGATES.search(text))
+        if is_kept:
+            kept.append(text.rstrip(":："))
     return ": ".join(kept)
 
 

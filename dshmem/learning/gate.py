@@ -70,7 +70,8 @@ def judge(message: str) -> Verdict:
     """Judge the person's raw message."""
     prose = own_prose(message)
     # A request for privacy after an unmarked or unclosed paste is cut with it, and must still be honoured.
-    wider = {own_prose(text, doubtful_too=True) for text in (message, message.rstrip().rpartition("\n")[2])}
+    whole_and_last_line = {message, message.rstrip().rpartition("\n")[2]}
+    wider = (own_prose(text, doubtful_too=True) for text in whole_and_last_line)
     if any(map(_opts_out, {prose, *wider})):
         return Verdict(run=False, reasons=("opted-out",), opted_out=True)
     if len(prose) > 2 * _SCORED_AT_EACH_END:

@@ -140,15 +140,12 @@ class Learner:
         """Leave the turn pending for a later attempt, and hand the error back."""
         if run.lock is None:
             return error
-        try:
-            with self.state.locked():
-                if self.state.pending.get(run.pending.id):
-                    run.pending.attempts += 1
-                    run.pending.tried_at, run.pending.was_cut_off = time.time(), cut_off
-                    self.state.pending.put(run.pending)
-                self.log_failure(error.message)
-        finally:
-            run.lock.release()
+        with run.lock, self.state.locked():
+            if self.state.pending.get(run.pending.id):
+                run.pending.attempts += 1
+                run.pending.tried_at, run.pending.was_cut_off = time.time(), cut_off
+                self.state.pending.put(run.pending)
+            self.log_failure(error.message)
         return error
 
     def log_failure(self, message: str) -> None:

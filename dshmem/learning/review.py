@@ -48,7 +48,7 @@ class Review:
             raise DshmemError("MEMORY_ENTRY_NOT_FOUND", message, "dshmem review lists them.")
         return found[0]
 
-    def find_all(self, prefixes: Sequence[str]) -> list[Candidate]:
+    def _find_all(self, prefixes: Sequence[str]) -> list[Candidate]:
         return list({found.id: found for found in map(self.find, prefixes)}.values())
 
     def target_of(self, candidate: Candidate) -> Entry | None:
@@ -68,7 +68,7 @@ class Review:
     def approve_all(self, prefixes: Sequence[str]) -> list[Outcome]:
         """A refusal names the candidates that went live before it."""
         done: dict[str, Outcome] = {}
-        for candidate in self.find_all(prefixes):
+        for candidate in self._find_all(prefixes):
             try:
                 done[candidate.id] = self.approve(candidate.id)
             except DshmemError as error:
@@ -80,6 +80,9 @@ class Review:
         with self._state.locked():
             self._drop(candidate := self.find(prefix), "rejected")
             return candidate
+
+    def reject_all(self, prefixes: Sequence[str]) -> list[Candidate]:
+        return [self.reject(candidate.id) for candidate in self._find_all(prefixes)]
 
     def vet(self, *, dry_run: bool = False) -> list[Vetted]:
         """A failed model call decides nothing, and what a person settled meanwhile stays as they left it."""

@@ -129,10 +129,8 @@ class LearningState:
                 raise DshmemError(
                     "MEMORY_STORE_LOCKED", f"Another process holds {self.directory}.", "Try again."
                 )
-            try:
+            with lock:
                 yield
-            finally:
-                lock.release()
 
     def claim_session(self, session: str, timeout: float = 0) -> Lock | None:
         """The right to run a session's turns; the system frees it if this process dies."""

@@ -106,7 +106,7 @@ class Parts(NamedTuple):
     runs: list[str]
 
     def packed(self) -> str:
-        """For keeping: reading this back takes a tenth of the time of splitting the text again."""
+        """For keeping: reading this back needs no stemming or character conversion."""
         return "\n".join(map(" ".join, self))
 
     @classmethod

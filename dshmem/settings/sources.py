@@ -110,10 +110,8 @@ def write_setting(path: Path, key: str, text: str | None, *, project: bool) -> N
         files.make_private_directory(cache_directory())
         if (lock := Lock.acquire(cache_directory() / "config.lock", 10, 0o600)) is None:
             raise DshmemError("MEMORY_STORE_LOCKED", "Another process is changing a setting.", "Try again.")
-        try:
+        with lock:
             _rewrite(path, key, text, project=project)
-        finally:
-            lock.release()
 
 
 def _rewrite(path: Path, key: str, text: str | None, *, project: bool) -> None:

@@ -84,12 +84,10 @@ class Tier:
                 message = f"Another process has held {self.layout.lock} for {LOCK_SECONDS:g} seconds."
                 hint = "Try again. The lock is freed when that process ends; do not delete the file."
                 raise DshmemError("MEMORY_STORE_LOCKED", message, hint)
-            try:
+            with lock:
                 self._journal.recover()
                 self.refresh(max(max_age, LOCK_SECONDS))
                 yield
-            finally:
-                lock.release()
 
     @contextmanager
     def transaction(

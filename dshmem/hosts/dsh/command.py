@@ -34,7 +34,7 @@ def _review(memory: Memory, rest: str) -> list[str]:
         case ["approve", *ids] if ids:
             return list(map(summary, memory.review.approve_all(ids)))
         case ["reject", *ids] if ids:
-            return [f"Rejected {memory.review.reject(one.id).id}." for one in memory.review.find_all(ids)]
+            return [f"Rejected {one.id}." for one in memory.review.reject_all(ids)]
     raise _usage()
 
 
